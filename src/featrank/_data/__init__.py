@@ -1,0 +1,1 @@
+"""From what users pass to what kernels read: tables, targets, folds and draws."""

@@ -1,0 +1,42 @@
+"""The error that bad input raises, and help in wording it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+from itertools import islice
+
+
+class InputError(ValueError):
+    """The data or the options cannot be used. The message names the cause and the remedy."""
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """' Did you mean ...?' with the choice nearest to `word`, or '' if none is near."""
+    folded = {choice.casefold(): choice for choice in choices}
+    nearest = get_close_matches(word.casefold(), folded, n=1, cutoff=0.5)
+    return f" Did you mean {folded[nearest[0]]!r}?" if nearest else ""
+
+
+def listing(items: Iterable[object], most: int = 5) -> str:
+    """The first few items, quoted, for a message."""
+    shown = [repr(str(item)) for item in islice(items, most + 1)]
+    return ", ".join(shown[:most]) + (", ..." if len(shown) > most else "")
+
+
+def check_choice(option: str, value: object, choices: Iterable[str]) -> None:
+    """Refuse a `value` that is not among `choices`."""
+    choices = list(choices)
+    if value not in choices:
+        raise InputError(
+            f"Unknown {option} {value!r}.{suggest(str(value), choices)} "
+            f"Choose from: {', '.join(choices)}."
+        )
+
+
+def check_count(option: str, value: object, least: int = 1, most: int | None = None) -> None:
+    """Refuse a `value` that is not a whole number from `least` to `most`."""
+    index = getattr(value, "__index__", None)
+    if index is None or isinstance(value, bool) or index() < least or index() > (most or index()):
+        span = f"of at least {least}" if most is None else f"from {least} to {most:,}"
+        raise InputError(f"{option} must be a whole number {span}, not {value!r}.")

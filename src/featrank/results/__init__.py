@@ -1,0 +1,1 @@
+"""Frozen results, the rules for order and ties, and the saved format."""

@@ -1,0 +1,1 @@
+"""The questions featrank answers, one module or package each."""
