@@ -1,0 +1,24 @@
+"""The small data sets that come with scikit-learn."""
+
+from __future__ import annotations
+
+import pandas as pd
+
+from featrank._errors import check_choice
+from featrank.io.loaded import Loaded
+
+EXAMPLES = ("breast-cancer", "iris", "wine", "digits", "diabetes")
+
+
+def example(name: str) -> Loaded:
+    """One of `EXAMPLES`, with class names as labels. Diabetes has a numeric target."""
+    name = name.lower().replace("_", "-")
+    check_choice("example", name, EXAMPLES)
+    from sklearn import datasets
+
+    bunch = getattr(datasets, f"load_{name.replace('-', '_')}")(as_frame=True)
+    y = bunch.target
+    if "target_names" in bunch:
+        labels = [str(label) for label in bunch.target_names]
+        y = pd.Series(pd.Categorical.from_codes(y, labels), name="target")
+    return Loaded(bunch.data.rename(columns=str), y, name=f"the {name} example")
