@@ -1,0 +1,202 @@
+"""Explicit SIMD vectors for kernels: 64 bytes wide, so 8 float64 or 16 float32.
+
+LLVM vectorises only long, simple loops by itself, and a fold of a short column is neither. These
+vectors take `+ - * /`, comparisons and scalars as operands, stay in registers, and are split
+into whatever width the processor has. With the JIT off they are plain NumPy arrays.
+Nothing checks bounds: callers pad their arrays to a whole number of vectors.
+"""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import lower_builtin, models, register_model, type_callable
+
+BYTES = 64
+DOUBLES = BYTES // 8
+SINGLES = BYTES // 4
+Lanes = Any
+
+
+class _Vector(types.Type):
+    def __init__(self, dtype: Any, count: int) -> None:
+        self.dtype, self.count = dtype, count
+        super().__init__(f"Lanes({dtype}, {count})")
+
+
+@register_model(_Vector)
+class _VectorModel(models.PrimitiveModel):
+    def __init__(self, manager: Any, vector: _Vector) -> None:
+        element = manager.lookup(vector.dtype).get_value_type()
+        super().__init__(manager, vector, ir.VectorType(element, vector.count))
+
+
+def load(array: np.ndarray, start: int) -> Lanes:
+    """The vector at `start` of a contiguous array, counting as if it were flat."""
+    return array.reshape(-1)[start : start + BYTES // array.itemsize].copy()
+
+
+def store(array: np.ndarray, start: int, vector: Lanes) -> None:
+    array.reshape(-1)[start : start + len(vector)] = vector
+
+
+def spread(value: Any) -> Lanes:
+    """A vector of the type of `value`, with it in every lane."""
+    return np.full(BYTES // np.asarray(value).itemsize, value)
+
+
+def where(mask: Lanes, chosen: Lanes, otherwise: Lanes) -> Lanes:
+    """Lane by lane. One of the two alternatives may be a scalar."""
+    return np.where(mask, chosen, otherwise)
+
+
+def total(vector: Lanes) -> Any:
+    """The sum of the lanes, in an order that is the same on every processor."""
+    while len(vector) > 1:
+        vector = vector[: len(vector) // 2] + vector[len(vector) // 2 :]
+    return vector[0]
+
+
+def root(vector: Lanes) -> Lanes:
+    return np.sqrt(vector)
+
+
+def power_of_two(whole: Lanes) -> Lanes:
+    """2 to the power of whole numbers within the exponent's range."""
+    return np.exp2(whole)
+
+
+def nearest(vector: Lanes) -> Lanes:
+    return np.rint(vector)
+
+
+def _full(dtype: Any) -> _Vector:
+    return _Vector(dtype, BYTES * 8 // dtype.bitwidth)
+
+
+def _first_vector(*operands: Any) -> _Vector | None:
+    return next((kind for kind in operands if isinstance(kind, _Vector)), None)
+
+
+def _widened(context: Any, builder: Any, value: Any, kind: Any, vector: _Vector) -> Any:
+    if isinstance(kind, _Vector):
+        return value
+    undefined = ir.Constant(context.get_value_type(vector), ir.Undefined)
+    scalar = context.cast(builder, value, kind, vector.dtype)
+    first = builder.insert_element(undefined, scalar, ir.IntType(32)(0))
+    return _shuffled(builder, first, [0] * vector.count)
+
+
+def _shuffled(builder: Any, value: Any, lanes: Any) -> Any:
+    indices = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
+    return builder.shuffle_vector(value, value, indices)
+
+
+def _address(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    array_type = signature.args[0]
+    data = context.make_array(array_type)(context, builder, values[0]).data
+    element = builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)])
+    return builder.bitcast(element, context.get_value_type(_full(array_type.dtype)).as_pointer())
+
+
+def _define(function: Any, typer: Callable[..., Any], *patterns: tuple[Any, ...]) -> Any:
+    """Type `function` by `typer`, and return a decorator for the code that emits it."""
+    type_callable(function)(lambda context: typer)
+
+    def register(emit: Any) -> None:
+        for pattern in patterns:
+            lower_builtin(function, *pattern)(emit)
+
+    return register
+
+
+@_define(load, lambda array, start: _full(array.dtype), (types.Array, types.Integer))
+def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.load(_address(context, builder, signature, values), align=1)
+
+
+@_define(store, lambda array, start, vector: types.none, (types.Array, types.Integer, _Vector))
+def _store(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    builder.store(values[2], _address(context, builder, signature, values), align=1)
+    return context.get_dummy_value()
+
+
+@_define(spread, lambda value: _full(types.unliteral(value)), (types.Number,))
+def _spread(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return _widened(context, builder, values[0], signature.args[0], signature.return_type)
+
+
+_OPERANDS = ((_Vector, _Vector), (_Vector, types.Number), (types.Number, _Vector))
+
+
+def _operands(context: Any, builder: Any, kinds: Any, values: Any) -> list[Any]:
+    vector = _first_vector(*kinds)
+    assert vector is not None
+    pairs = zip(values, kinds, strict=True)
+    return [_widened(context, builder, value, kind, vector) for value, kind in pairs]
+
+
+@_define(
+    where,
+    lambda mask, chosen, otherwise: _first_vector(chosen, otherwise),
+    *((_Vector, *pair) for pair in _OPERANDS),
+)
+def _where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.select(values[0], *_operands(context, builder, signature.args[1:], values[1:]))
+
+
+@_define(total, lambda vector: vector.dtype, (_Vector,))
+def _total(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    value, count = values[0], signature.args[0].count
+    while count > 1:
+        count //= 2
+        halves = (_shuffled(builder, value, range(start, start + count)) for start in (0, count))
+        value = builder.fadd(*halves)
+    return builder.extract_element(value, ir.IntType(32)(0))
+
+
+@_define(power_of_two, lambda whole: whole, (_Vector,))
+def _power_of_two(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector = signature.return_type
+    layout = np.finfo(str(vector.dtype))
+    integers = ir.VectorType(ir.IntType(layout.bits), vector.count)
+    bias, shift = (ir.Constant(integers, n) for n in (layout.maxexp - 1, layout.nmant))
+    exponent = builder.add(builder.fptosi(values[0], integers), bias)
+    return builder.bitcast(builder.shl(exponent, shift), values[0].type)
+
+
+def _binary(function: Any, instruction: Callable[..., Any], compares: bool = False) -> None:
+    def typer(left: Any, right: Any) -> _Vector | None:
+        vector = _first_vector(left, right)
+        return _Vector(types.boolean, vector.count) if vector and compares else vector
+
+    @_define(function, typer, *_OPERANDS)
+    def _emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return instruction(builder, *_operands(context, builder, signature.args, values))
+
+
+def _unary(function: Any, intrinsic: str) -> None:
+    @_define(function, lambda vector: _first_vector(vector), (_Vector,))
+    def _emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        vector, kind = signature.return_type, values[0].type
+        name = f"llvm.{intrinsic}.v{vector.count}f{vector.dtype.bitwidth}"
+        declared = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(kind, [kind]), name
+        )
+        return builder.call(declared, values)
+
+
+for _name, _opcode in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+    for _function in (getattr(operator, _name), getattr(operator, f"i{_name}")):
+        # "contract" allows fused multiply-add and nothing else.
+        _binary(_function, lambda b, x, y, op=_opcode: getattr(b, op)(x, y, flags=["contract"]))
+for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
+    _binary(getattr(operator, _name), lambda b, x, y, op=_sign: b.fcmp_ordered(op, x, y), True)
+for _function, _intrinsic in ((abs, "fabs"), (root, "sqrt"), (nearest, "rint")):
+    _unary(_function, _intrinsic)

@@ -1,0 +1,214 @@
+"""Columns sorted once and collapsed to their distinct values.
+
+NumPy's vectorised sort does the sorting, on keys that pack a value's leading bits above its
+position. That takes less than half the time of `argsort`, and leaves tied rows in row order.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+
+from featrank._kernels.jit import Array, kernel, step
+
+_LAST_KEY = np.iinfo(np.int64).max
+_MISSING_KEY = 0x7FF8 << 48  # above infinity
+_SHORT = 12  # columns this short are not worth a call to NumPy
+_WIDEST_COUNT = 1 << 16
+
+
+class Block(NamedTuple):
+    """Some columns, each as its groups of equal values in rising order.
+
+    Column j has the groups `columns[j]:columns[j + 1]`. Group g has the value `values[g]` and the
+    rows `rows[offsets[g]:offsets[g + 1]]`. Missing cells, if any, are the last group, of value NaN.
+    The group of value zero lists no rows: they are all the others, and its totals come from
+    subtraction. So a dense and a sparse column give the same block, and both cost their non-zeros.
+    """
+
+    rows: Array  # uint32
+    offsets: Array  # uint32, one more than there are groups
+    values: Array  # float64; level codes in a categorical column
+    columns: Array  # int64, one more than there are columns
+    zero: Array  # int64 a column: its group of value zero, or -1
+    categorical: Array  # bool a column
+    n_rows: int
+
+
+def sort_columns(
+    cells: Array, starts: Array, cell_rows: Array | None, n_rows: int, categorical: Array
+) -> Block:
+    """Sort columns whose float64 cells are `cells[starts[j]:starts[j + 1]]`.
+
+    `cell_rows` (int64) gives each cell's row, or is None if every column holds all rows.
+    """
+    n_columns = len(categorical)
+    keys = np.empty(len(cells), np.int64)
+    listed, unsorted = np.empty(n_columns, np.int64), np.empty(n_columns, np.bool_)
+    mask = (1 << n_rows.bit_length()) - 1
+    _pack_keys(cells, cells.view(np.int64), starts, mask, keys, listed, unsorted)
+    pending = np.flatnonzero(unsorted)
+    if cell_rows is None and 2 * len(pending) > n_columns:
+        keys.reshape(n_columns, n_rows)[:, : listed.max()].sort(axis=1)
+    else:
+        for start, count in zip(starts[pending].tolist(), listed[pending].tolist(), strict=True):
+            keys[start : start + count].sort()
+
+    n_listed = int(listed.sum())
+    block = Block(
+        np.empty(n_listed, np.uint32),
+        np.empty(n_listed + n_columns + 1, np.uint32),
+        np.empty(n_listed + n_columns),
+        np.empty(n_columns + 1, np.int64),
+        np.empty(n_columns, np.int64),
+        np.array(categorical),
+        n_rows,
+    )
+    n_groups = _collapse(
+        cells, starts, keys[:0] if cell_rows is None else cell_rows, mask, keys, listed, block
+    )
+    offsets, values = block.offsets[: n_groups + 1], block.values[:n_groups]
+    if 2 * n_groups < n_listed:  # let the unused room go
+        offsets, values = offsets.copy(), values.copy()
+    return block._replace(offsets=offsets, values=values)
+
+
+@kernel
+def _pack_keys(
+    cells: Array, bits: Array, starts: Array, mask: int, keys: Array, listed: Array, unsorted: Array
+) -> None:
+    """Write a key for each non-zero cell at the front of its column's span of `keys`."""
+    tally = np.empty(min(len(cells), _WIDEST_COUNT) + 3, np.int64)
+    for j in range(len(listed)):
+        first, last = starts[j], starts[j + 1]
+        column, column_bits, out = cells[first:last], bits[first:last], keys[first:last]
+        count = _count_sort(column, tally, out)
+        unsorted[j] = False
+        if count < 0:
+            count = 0
+            for i in range(len(column)):
+                key = column_bits[i] ^ ((column_bits[i] >> 63) & _LAST_KEY)
+                out[i] = ((key if column[i] == column[i] else _MISSING_KEY) & ~mask) | i
+                count += column[i] != 0
+            if count < len(column):
+                count = 0
+                for i in range(len(column)):
+                    out[np.uint64(count)] = out[i]
+                    count += column[i] != 0
+            unsorted[j] = count > _SHORT
+            if not unsorted[j]:
+                _shell_sort(column, mask, out[:count])
+        for i in range(count, len(column)):
+            out[i] = _LAST_KEY
+        listed[j] = count
+
+
+@step
+def _count_sort(column: Array, tally: Array, keys: Array) -> int:
+    """Sort small whole numbers by counting. Returns the non-zeros, or -1 for any other column."""
+    low = high = 0.0
+    for value in column:
+        if np.floor(value) < value:
+            return -1
+        low = value if value < low else low
+        high = value if value > high else high
+    if high - low > min(len(column), _WIDEST_COUNT):
+        return -1
+    missing, zero = int(high - low) + 1, int(-low)
+    for bucket in range(missing + 1):
+        tally[bucket] = 0
+    for value in column:
+        tally[np.uint64(value - low if value == value else missing)] += 1
+    n_zeros, tally[zero] = tally[zero], 0
+    count = 0
+    for bucket in range(missing + 1):
+        tally[bucket], count = count, count + tally[bucket]
+    tally[zero] = len(column) - n_zeros  # behind the listed cells, which spares a branch
+    for i, value in enumerate(column):
+        place = np.uint64(value - low if value == value else missing)
+        keys[np.uint64(tally[place])] = (np.int64(place) << 32) | i
+        tally[place] += 1
+    return count
+
+
+@step
+def _shell_sort(column: Array, mask: int, keys: Array) -> None:
+    """Order keys by the full values they point to, missing last, then by position."""
+    gap = 1
+    while 9 * gap < len(keys):
+        gap = 3 * gap + 1
+    while gap > 0:
+        for i in range(gap, len(keys)):
+            key, value = keys[i], column[keys[i] & mask]
+            while i >= gap:
+                other = column[keys[i - gap] & mask]
+                if not (other > value if abs(other - value) > 0 else keys[i - gap] > key):
+                    break
+                keys[i] = keys[i - gap]
+                i -= gap
+            keys[i] = key
+        gap //= 3
+
+
+@step
+def _mend(column: Array, mask: int, keys: Array) -> None:
+    """Sort each run of keys whose values differ only in the bits that packing dropped."""
+    start = 0
+    for end in range(1, len(keys) + 1):
+        if end == len(keys) or (keys[end] ^ keys[start]) & ~mask:
+            if end - start > 1:
+                _shell_sort(column, mask, keys[start:end])
+            start = end
+
+
+@step
+def _group(
+    column: Array, mask: int, keys: Array, entry: int, rows: Array, offsets: Array, values: Array
+) -> int:
+    """Write one column's rows and groups, and count the groups: -1 if the keys are out of order."""
+    count, previous, disorder = 0, np.nan, False
+    for i in range(len(keys)):
+        rows[i] = keys[i] & mask
+        value = column[np.uint64(keys[i] & mask)]
+        offsets[np.uint64(count)], values[np.uint64(count)] = entry + i, value
+        count += (value != previous) & ((previous == previous) | (i == 0))
+        disorder |= value < previous
+        previous = value
+    return -1 if disorder else count
+
+
+@kernel
+def _collapse(
+    cells: Array,
+    starts: Array,
+    cell_rows: Array,
+    mask: int,
+    keys: Array,
+    listed: Array,
+    block: Block,
+) -> int:
+    entry = group = np.int64(0)
+    for j in range(len(listed)):
+        column = cells[starts[j] : starts[j + 1]]
+        own = keys[starts[j] : starts[j] + listed[j]]
+        rows, offsets, values = block.rows[entry:], block.offsets[group:], block.values[group:]
+        count = _group(column, mask, own, entry, rows, offsets, values)
+        if count < 0:
+            _mend(column, mask, own)
+            count = _group(column, mask, own, entry, rows, offsets, values)
+        if len(cell_rows):
+            for i in range(listed[j]):
+                rows[i] = cell_rows[starts[j] + rows[i]]
+        entry += listed[j]
+        block.columns[j], block.zero[j] = group, -1
+        if listed[j] < block.n_rows:
+            place, offsets[count] = count, entry
+            while place > 0 and not values[place - 1] < 0:
+                values[place], offsets[place] = values[place - 1], offsets[place - 1]
+                place -= 1
+            values[place], block.zero[j] = 0.0, group + place
+            count += 1
+        group += count
+    block.columns[len(listed)], block.offsets[group] = group, entry
+    return group

@@ -1,0 +1,142 @@
+"""What a method is, what it returns, and the registry of them all."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
+
+import numpy as np
+
+from featrank._data.draws import Draws
+from featrank._data.target import CLASSIFICATION, REGRESSION
+from featrank._kernels.sorting import Block
+
+if TYPE_CHECKING:
+    from featrank.methods._engine import Engine
+
+BOTH_TASKS = (CLASSIFICATION, REGRESSION)
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """A method's answer for each draw and column. Arrays are (draws, columns)."""
+
+    values: np.ndarray  # larger is better; for a greedy method, its criterion at each pick
+    picks: np.ndarray | None = None  # greedy methods: 1 for the first pick, 0 for the unpicked
+    selected: np.ndarray | None = None  # subset methods: the subset, as bool
+    # Only if details were asked for, and of the first draw: arrays with an entry a column.
+    # "spread" and "cuts" (an object array) become those fields of a ranking, others its members.
+    details: dict[str, np.ndarray] = field(default_factory=dict)
+
+    @property
+    def merits(self) -> np.ndarray:
+        """What to rank by."""
+        if self.picks is None:
+            return self.values
+        return np.where(self.picks > 0, -self.picks.astype(np.float64), -np.inf)
+
+    @staticmethod
+    def join(parts: Sequence[Scores], axis: int) -> Scores:
+        """Put together the answers for runs of draws (axis 0) or of columns (axis 1)."""
+        if len(parts) == 1:
+            return parts[0]
+
+        def joined(name: str) -> Any:
+            arrays = [getattr(part, name) for part in parts]
+            return None if arrays[0] is None else np.concatenate(arrays, axis)
+
+        details = parts[0].details
+        if axis == 1:
+            details = {key: np.concatenate([p.details[key] for p in parts]) for key in details}
+        return Scores(joined("values"), joined("picks"), joined("selected"), details)
+
+
+@dataclass(frozen=True)
+class Method:
+    """A way to score features. Its fields are its options, checked in `__post_init__`."""
+
+    key: ClassVar[str]
+    tasks: ClassVar[tuple[str, ...]] = (CLASSIFICATION,)
+    greedy: ClassVar[bool] = False  # it ranks by order of picking
+    subset: ClassVar[bool] = False  # it chooses a subset by itself, and needs no cut
+
+    @property
+    def per_column(self) -> bool:
+        """Whether a column's score depends on that column alone."""
+        return False
+
+    def scale(self, task: str) -> str:
+        """The unit of the scores, such as 'AUC'. Scores on one scale can be averaged."""
+        return self.key
+
+    def for_task(self, task: str) -> Method:
+        """The method with any option that depends on the task filled in."""
+        return self
+
+    def parts(self) -> tuple[Method, ...]:
+        """The methods whose scores `combine` needs; none for a method that scores by itself."""
+        return ()
+
+    def combine(self, parts: Sequence[Scores], draws: Draws, details: bool) -> Scores:
+        raise NotImplementedError
+
+    def __str__(self) -> str:
+        """The key and the options that differ from their defaults, as `parse` reads them."""
+        options = [
+            f"{option.name}={_spelled(value)}"
+            for option in fields(self)
+            if (value := getattr(self, option.name)) != option.default
+        ]
+        return f"{self.key}:{','.join(options)}" if options else self.key
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, tuple):
+        return "+".join(f"({item})" if ":" in str(item) else str(item) for item in value)
+    return str(value).lower() if isinstance(value, bool) or value is None else str(value)
+
+
+@dataclass(frozen=True)
+class ColumnMethod(Method):
+    """A method that scores each sorted column by itself, under many draws at once."""
+
+    @property
+    def per_column(self) -> bool:
+        return True
+
+    def score(self, block: Block, draws: Draws, details: bool) -> Scores:
+        raise NotImplementedError
+
+    @staticmethod
+    def score_together(
+        methods: Sequence[Any], block: Block, draws: Draws, details: bool
+    ) -> list[Scores]:
+        """Score several methods on one block. A family that can share work overrides this."""
+        return [method.score(block, draws, details) for method in methods]
+
+    def prepare(self, draws: Draws) -> None:
+        """Check the draws and cache what all blocks need, before the work is shared out."""
+
+
+@dataclass(frozen=True)
+class TableMethod(Method):
+    """A method that reads the table through the engine, one draw at a time."""
+
+    def score(self, engine: Engine, draw: Draws, details: bool) -> Scores:
+        raise NotImplementedError
+
+
+REGISTRY: dict[str, type[Method]] = {}
+Declared = TypeVar("Declared", bound=type[Method])
+
+
+def register(key: str) -> Callable[[Declared], Declared]:
+    """Declare a method under `key`. The first line of its docstring is its summary everywhere."""
+
+    def declare(method: Declared) -> Declared:
+        method.key = key
+        REGISTRY[key] = method
+        return method
+
+    return declare

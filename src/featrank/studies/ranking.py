@@ -1,0 +1,58 @@
+"""Which features matter."""
+
+from __future__ import annotations
+
+from dataclasses import fields, replace
+from typing import Any, Unpack
+
+from featrank._errors import InputError
+from featrank._order import mean_ranks
+from featrank.methods import Method, as_method
+from featrank.methods._profile import Profile
+from featrank.results.ranking import Ranking
+from featrank.studies._job import Job, Options, prepare
+
+
+def rank(
+    X: Any, y: Any, method: Any = "auto", *, metric: str | None = None, **options: Unpack[Options]
+) -> Ranking:
+    """Score every column of `X` against `y`, and rank them.
+
+    `method` is a key such as "knn" or "knn:k=7", an object from `featrank.methods`, a scikit-learn
+    estimator, or a function `(X, y) -> scores`. For cross-validated methods `metric` is "auc" (the
+    default), "average_precision", "balanced_accuracy" or "pooled_auc", and "r2" for a numeric
+    target. `options` are `cv`, `groups`, `sample_weight`, `task`, `random_state`, `n_jobs` and
+    `progress`.
+
+    >>> rank([[1, 5], [2, 3], [3, 4], [7, 4], [8, 5], [9, 3]], list("aaabbb"), "lr").top(1)
+    ['x0']
+    """
+    chosen = as_method(method)
+    if metric is not None:
+        if "metric" not in {option.name for option in fields(chosen)}:
+            raise InputError(f"{chosen.key} is not cross-validated, so it takes no metric.")
+        chosen = replace(chosen, metric=metric)  # type: ignore[call-arg]
+    return rank_job(prepare(X, y, options), chosen)
+
+
+def rank_job(job: Job, method: Method) -> Ranking:
+    """The ranking on all rows of a prepared job."""
+    fitted = as_method(method, job.target.task)
+    scores, profile = job.engine.score([fitted, Profile()], job.draw, details=True)
+    members = dict(scores.details)
+    spread, cuts = members.pop("spread", None), members.pop("cuts", None)
+    return Ranking(
+        method=str(method),
+        scale=fitted.scale(job.target.task),
+        names=job.table.names,
+        scores=scores.values[0],
+        ranks=mean_ranks(scores.merits[0]),
+        missing=profile.values[0],
+        direction=profile.details["direction"],
+        spread=spread,
+        picks=None if scores.picks is None else scores.picks[0],
+        members=members,
+        cuts=None if cuts is None else list(cuts),
+        settings={"method": str(method), **job.settings},
+        notes=job.notes,
+    )
