@@ -5,14 +5,17 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from featrank._text import inert
+from featrank._text import counted, inert
 from featrank._version import __version__
+from featrank.results._display import html_table, html_text, text_table
 
 if TYPE_CHECKING:
     from os import PathLike
 
     import pandas as pd
     from matplotlib.axes import Axes
+
+_GLANCE = 10  # rows that a result shows of itself
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -35,7 +38,19 @@ class Result:
         """The answer in a few plain sentences."""
         raise NotImplementedError
 
+    def head(self, n: int = _GLANCE) -> pd.DataFrame:
+        """The first `n` rows of the main table. A result with many builds only those."""
+        return self.to_frame().head(n)
+
+    def tables(self, n: int | None) -> dict[str, pd.DataFrame]:
+        """What to show under the summary, by caption, with at most `n` rows each if `n` is given.
+
+        An index of labels shows as the first column.
+        """
+        return {"": self.to_frame() if n is None else self.head(n)}
+
     def plot(self, ax: Axes | None = None, **options: Any) -> Axes:
+        """Draw the result on `ax`, or on a new figure. `kind` picks among a result's plots."""
         from featrank.plots import plot
 
         return plot(self, ax, **options)
@@ -46,6 +61,28 @@ class Result:
 
         save(self, path)
 
+    def to_text(self, rows: int | None = _GLANCE, more: str = "to_frame() has all") -> str:
+        """The summary and the first `rows` rows, safe to print in a terminal."""
+        lines = [inert(line) for line in (*self.summary(), *self.notes)]
+        for caption, frame, footer in self._shown(rows, more):
+            lines += ["", *filter(None, (inert(caption), *text_table(frame), footer))]
+        return "\n".join(lines)
+
+    def _shown(self, rows: int | None, more: str) -> list[tuple[str, pd.DataFrame, str]]:
+        shown = []
+        for caption, frame in self.tables(None if rows is None else rows + 1).items():
+            cut = rows is not None and len(frame) > rows
+            footer = f"(the first {counted(rows or 0, 'row')}; {more})" if cut else ""
+            if len(frame):
+                shown.append((caption, frame.iloc[:rows], footer))
+        return shown
+
     def __repr__(self) -> str:
-        lines = [*self.summary(), *self.notes]
-        return "\n".join([*map(inert, lines), self.to_frame().head(10).to_string(index=False)])
+        return self.to_text()
+
+    def _repr_html_(self) -> str:
+        parts = [f"<p>{'<br>'.join(map(html_text, (*self.summary(), *self.notes)))}</p>"]
+        for caption, frame, footer in self._shown(_GLANCE, "to_frame() has all"):
+            parts += [f"<p><b>{html_text(caption)}</b></p>" if caption else "", html_table(frame)]
+            parts.append(f"<p><small>{footer}</small></p>" if footer else "")
+        return f"<div>{''.join(parts)}</div>"

@@ -1,0 +1,3 @@
+from featrank.cli import main
+
+main()
