@@ -1,0 +1,79 @@
+"""The result of `featrank.audit`."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from featrank._errors import check_choice
+from featrank._text import counted, inert
+from featrank.results.base import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# Most serious first, each with what one and several of them are called.
+KINDS = {
+    "leak": ("possible leak", "possible leaks"),
+    "id": ("identifier", "identifiers"),
+    "duplicate": ("duplicate", "duplicates"),
+    "mostly_missing": ("mostly missing feature", "mostly missing features"),
+    "constant": ("constant feature", "constant features"),
+}
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something to check about a feature before trusting its score."""
+
+    feature: str
+    kind: str  # "leak", "id", "duplicate", "mostly_missing" or "constant"
+    reason: str  # in plain words
+
+    def __str__(self) -> str:
+        label = "possible leak" if self.kind == "leak" else self.kind.replace("_", " ")
+        return inert(f"{self.feature} ({label}): {self.reason}")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Audit(Result):
+    """What is suspect in a table, and which of its features repeat each other."""
+
+    names: list[str]  # every feature, in the input's column order
+    findings: list[Finding]  # most serious kind first, then by name
+    groups: list[list[str]]  # two or more names each, the representative first; largest first
+
+    def flagged(self, *kinds: str) -> list[str]:
+        """The features with a finding of these kinds, or of any: `X.drop(columns=...)`."""
+        for kind in kinds:
+            check_choice("kind", kind, KINDS)
+        return list(dict.fromkeys(f.feature for f in self.findings if f.kind in (kinds or KINDS)))
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a finding."""
+        import pandas as pd
+
+        rows = [(found.feature, found.kind, found.reason) for found in self.findings]
+        return pd.DataFrame(rows, columns=["feature", "kind", "reason"])
+
+    def groups_frame(self) -> pd.DataFrame:
+        """A row for each feature in a redundancy group. Groups are numbered from 1."""
+        import pandas as pd
+
+        rows = [(name, i, group[0]) for i, group in enumerate(self.groups, 1) for name in group]
+        return pd.DataFrame(rows, columns=["feature", "group", "representative"])
+
+    def summary(self) -> list[str]:
+        tally = Counter(found.kind for found in self.findings)
+        found = ", ".join(counted(tally[kind], *KINDS[kind]) for kind in KINDS if tally[kind])
+        lines = [
+            f"{counted(len(self.names), 'feature')} audited for {self.settings['target']}: "
+            f"{found or 'no findings'}."
+        ]
+        if self.groups:
+            lines.append(
+                f"{sum(map(len, self.groups)):,} features repeat each other, "
+                f"in {counted(len(self.groups), 'group')}."
+            )
+        return lines
