@@ -1,0 +1,83 @@
+"""The result of `featrank.select`."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from featrank._order import best_first
+from featrank._text import counted
+from featrank.results.base import Result
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, kw_only=True, eq=False, repr=False)
+class Selection(Result):
+    """The features to keep. Arrays have an entry for every feature, in the input's column order."""
+
+    method: str
+    scale: str  # the unit of the scores, such as "AUC"
+    # "k", "fraction", "threshold", "min_frequency", "probes", "fdr", "fwer", "auto", "min_gain",
+    # or "subset" for a method's own choice
+    cut: str
+    level: float | None  # the value given for the cut
+    explanation: str  # why these features, or why none, in plain sentences
+    features: list[str]  # all of them
+    mask: np.ndarray  # True for those kept
+    scores: np.ndarray
+    ranks: np.ndarray
+    p_values: np.ndarray | None = None  # by permutation; they err on the large side
+    q_values: np.ndarray | None = None  # p-values adjusted for the cut, fdr or fwer
+    n_permutations: np.ndarray | None = None  # how many each p-value rests on
+    frequency: np.ndarray | None = None  # for min_frequency
+    findings: tuple[Any, ...] = ()  # what the audit says of the best features kept
+
+    @property
+    def names(self) -> list[str]:
+        """The features kept, best first."""
+        return [self.features[j] for j in self._by_rank(self.mask)]
+
+    def _by_rank(self, among: np.ndarray, n: int | None = None) -> np.ndarray:
+        count = int(among.sum()) if n is None else min(n, int(among.sum()))
+        if not count:
+            return np.empty(0, np.intp)
+        return best_first(np.where(among, self.ranks, np.inf), self.features, count)
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row a feature: those kept, best first, and then the others."""
+        return self.head(len(self.features))
+
+    def head(self, n: int = 10) -> pd.DataFrame:
+        import pandas as pd
+
+        kept = self._by_rank(self.mask, n)
+        rows = np.concatenate([kept, self._by_rank(~self.mask, n - len(kept))])
+        columns = {
+            "score": self.scores,
+            "rank": self.ranks,
+            "selected": self.mask,
+            "p_value": self.p_values,
+            "q_value": self.q_values,
+            "frequency": self.frequency,
+        }
+        shown = {name: cells[rows] for name, cells in columns.items() if cells is not None}
+        return pd.DataFrame({"feature": [self.features[j] for j in rows], **shown})
+
+    def tables(self, n: int | None) -> dict[str, pd.DataFrame]:
+        count = int(self.mask.sum())
+        if not count:
+            return {"The best features, none of them kept": self.head(5)}
+        return {"": self.head(count if n is None else min(n, count)).drop(columns="selected")}
+
+    def summary(self) -> list[str]:
+        kept = f"{int(self.mask.sum()):,}" if self.mask.any() else "none"
+        return [
+            f"Kept {kept} of {counted(len(self.features), 'feature')} for "
+            f"{self.settings['target']}, by {self.method}.",
+            self.explanation,
+            *map(str, self.findings),
+        ]
