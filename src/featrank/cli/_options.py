@@ -125,6 +125,9 @@ class Output:
         ),
     ] = None
     plot: Annotated[Path | None, _flag("PATH", "Also draw the result: .png, .svg or .pdf.")] = None
+    plot_kind: Annotated[
+        Text, _flag("KIND", "Which of the result's plots to draw, such as curve or scatter.")
+    ] = None
     top: Annotated[
         Whole, _flag("N", "Show only the first N rows. By default a table shows 20; 0 shows all.")
     ] = None

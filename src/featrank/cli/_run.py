@@ -128,7 +128,7 @@ class Run(Source, Output, Work, Reading):
         if self.plot is not None:
             from featrank.plots import save_plot
 
-            save_plot(result, self.plot)
+            save_plot(result, self.plot, self.plot_kind)
             self.say(f"Wrote {self.plot}")
 
     def _format(self) -> Format | None:
@@ -164,10 +164,12 @@ class Run(Source, Output, Work, Reading):
             self.check_destination(self.output)
             self._format()
         if self.plot is not None:
-            from featrank.plots import check_plot_path
+            from featrank.plots import check_plot
 
             self.check_destination(self.plot)
-            check_plot_path(self.plot)
+            check_plot(self.plot, self.plot_kind)
+        elif self.plot_kind is not None:
+            raise InputError("--plot-kind needs --plot PATH.")
 
     def _rows(self, result: Result) -> pd.DataFrame:
         return result.head(self.top) if self.top else result.to_frame()

@@ -74,7 +74,7 @@ def load(path: str | PathLike[str]) -> Any:
         )
     try:
         result = _decode(document["result"])
-    except (LookupError, TypeError, ValueError, OverflowError, RecursionError) as error:
+    except Exception as error:  # NumPy, pandas and the results each refuse in their own way
         raise InputError(f"{name} is damaged: {error!r}. Save the result again.") from error
     if not isinstance(result, Result):
         raise InputError(foreign)

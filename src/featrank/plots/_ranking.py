@@ -1,0 +1,72 @@
+"""Plots of a ranking."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+
+from featrank._errors import InputError, check_count
+from featrank._order import best_first
+from featrank.plots import _style as style
+from featrank.plots._registry import Canvas, draws
+from featrank.results.ranking import Ranking
+
+
+def top_positions(ranks: np.ndarray, names: list[str], k: int) -> np.ndarray:
+    check_count("k", k)
+    return best_first(ranks, names, k)
+
+
+def score_label(scale: str, method: str) -> str:
+    return style.plain(f"Score ({method})" if scale == method else f"{scale} ({method})")
+
+
+def mark_chance(ax: Axes, scale: str) -> list[tuple[Any, str]]:
+    """Draw the score of a useless feature, where the scale has one, and give its legend entry."""
+    chance = 0.5 if "AUC" in scale or scale == "balanced accuracy" else 0 if scale == "R²" else None
+    if chance is None:
+        return []
+    return [(ax.axvline(chance, color=style.GREY, linestyle=":"), "no signal")]
+
+
+@draws(Ranking, "scores")
+def scores(ranking: Ranking, canvas: Canvas, k: int = 20) -> Axes:
+    """The scores of the best `k` features, with their spread over folds."""
+    top = top_positions(ranking.ranks, ranking.names, k)
+    ax = canvas(style.size_for_rows(len(top)))
+    rows = style.name_rows(ax, [ranking.names[j] for j in top])
+    values, entries = ranking.scores[top], []
+    if ranking.spread is not None:
+        spread = ranking.spread[top]
+        bars = ax.hlines(rows, values - spread, values + spread, color=style.BLUE, alpha=0.45)
+        entries.append((bars, "± 1 SD over folds"))
+    ax.plot(values, rows, "o", color=style.BLUE)
+    endless = rows[np.isposinf(values)]
+    if len(endless):
+        edge = np.ones(len(endless))
+        on_edge = {"transform": ax.get_yaxis_transform(), "clip_on": False}
+        entries.append((ax.plot(edge, endless, ">", color=style.BLUE, **on_edge)[0], "infinite"))
+    ax.set_xlabel(score_label(ranking.scale, ranking.method))
+    ax.set_ylabel("Feature")
+    style.legend(ax, entries + mark_chance(ax, ranking.scale))
+    return ax
+
+
+@draws(Ranking, "members")
+def members(ranking: Ranking, canvas: Canvas, k: int = 20) -> Axes:
+    """Each ensemble member's score of the best `k` features."""
+    if not ranking.members:
+        raise InputError(f"{ranking.method} has no members to plot. Rank with ensemble.")
+    top = top_positions(ranking.ranks, ranking.names, k)
+    ax = canvas(style.size_for_rows(len(top) + 2))
+    rows = style.name_rows(ax, [ranking.names[j] for j in top])
+    entries = [
+        (ax.plot(values[top], rows, linestyle="", markersize=4, **style.series(i))[0], name)
+        for i, (name, values) in enumerate(ranking.members.items())
+    ]
+    ax.set_xlabel(score_label(ranking.scale, ranking.method))
+    ax.set_ylabel("Feature")
+    style.legend(ax, entries + mark_chance(ax, ranking.scale), columns=4)
+    return ax
