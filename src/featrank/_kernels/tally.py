@@ -181,3 +181,9 @@ def add_segments(tally: Tally, low: int, high: int, sums: Array) -> float:
 def clear(sums: Array) -> None:
     for c in range(len(sums)):
         sums[c] = 0.0
+
+
+@step
+def add_to(sums: Array, other: Array, factor: float) -> None:
+    for c in range(len(sums)):
+        sums[c] += factor * other[c]
