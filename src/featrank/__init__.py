@@ -18,6 +18,7 @@ _HOMES = {
     "Report": "reporting",
     "Selection": "results.selection",
     "Selector": "estimators.selector",
+    "Stabilities": "results.stability",
     "Stability": "results.stability",
     "agreement": "studies.agreement",
     "audit": "studies.audit",

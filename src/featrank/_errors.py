@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable
 from difflib import get_close_matches
 from itertools import islice
+from math import inf
+from numbers import Real
 
 
 class InputError(ValueError):
@@ -40,3 +42,9 @@ def check_count(option: str, value: object, least: int = 1, most: int | None = N
     if index is None or isinstance(value, bool) or index() < least or index() > (most or index()):
         span = f"of at least {least}" if most is None else f"from {least} to {most:,}"
         raise InputError(f"{option} must be a whole number {span}, not {value!r}.")
+
+
+def check_positive(option: str, value: object) -> None:
+    """Refuse a `value` that is not a finite number above zero."""
+    if not isinstance(value, Real) or isinstance(value, bool) or not 0 < float(value) < inf:
+        raise InputError(f"{option} must be a number above 0, not {value!r}.")

@@ -12,6 +12,8 @@ from functools import cached_property
 import numpy as np
 
 from featrank._data.folds import Folds, default_fold_count, stratified_folds
+from featrank._data.target import CLASSIFICATION, REGRESSION
+from featrank._kernels.single.cases import Splits, side_totals
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,10 @@ class Draws:
             cv = Folds(cv.train[draws], cv.test[draws])
         y, weights, seeds = self.y[draws], self.weights[draws], self.seeds[draws]
         return replace(self, y=y, weights=weights, seeds=seeds, cv=cv)
+
+    @property
+    def task(self) -> str:
+        return CLASSIFICATION if self.n_classes else REGRESSION
 
     def varied(
         self, seeds: np.ndarray, *, y: np.ndarray | None = None, copies: np.ndarray | None = None
@@ -61,3 +67,16 @@ class Draws:
             for y, weights, seed in zip(self.y, self.weights, self.seeds, strict=True)
         ]
         return Folds(*(np.stack(side) for side in zip(*dealt, strict=True)))
+
+    @cached_property
+    def splits(self) -> Splits:
+        """The folds with their totals. A numeric target is standardised, which R² ignores."""
+        y = self.y
+        if not self.n_classes:
+            y = y - y.mean(axis=1, keepdims=True)
+            y /= np.abs(y).max(axis=1, keepdims=True)  # so that its squares cannot overflow
+            y /= y.std(axis=1, keepdims=True)
+        totals = np.zeros((2, *self.folds.train.shape[:2], 1 + max(self.n_classes, 2)))
+        for side, out in zip(self.folds, totals, strict=True):
+            side_totals(y, self.weights, side, self.n_classes, out)
+        return Splits(y, self.weights, self.weights.max(axis=1), *self.folds, *totals)

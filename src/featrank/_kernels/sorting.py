@@ -74,6 +74,12 @@ def sort_columns(
     return block._replace(offsets=offsets, values=values)
 
 
+@step
+def ordered_bits(bits: int) -> int:
+    """A float's bits as an integer that sorts as the float does."""
+    return bits ^ ((bits >> 63) & _LAST_KEY)
+
+
 @kernel
 def _pack_keys(
     cells: Array, bits: Array, starts: Array, mask: int, keys: Array, listed: Array, unsorted: Array
@@ -88,7 +94,7 @@ def _pack_keys(
         if count < 0:
             count = 0
             for i in range(len(column)):
-                key = column_bits[i] ^ ((column_bits[i] >> 63) & _LAST_KEY)
+                key = ordered_bits(column_bits[i])
                 out[i] = ((key if column[i] == column[i] else _MISSING_KEY) & ~mask) | i
                 count += column[i] != 0
             if count < len(column):

@@ -74,6 +74,10 @@ class Method:
         """The method with any option that depends on the task filled in."""
         return self
 
+    def test_statistic(self, task: str) -> Method:
+        """What a permutation test computes: a test needs no folds, and has more power without."""
+        return self
+
     def parts(self) -> tuple[Method, ...]:
         """The methods whose scores `combine` needs; none for a method that scores by itself."""
         return ()
@@ -122,6 +126,8 @@ class ColumnMethod(Method):
 @dataclass(frozen=True)
 class TableMethod(Method):
     """A method that reads the table through the engine, one draw at a time."""
+
+    many_draws: ClassVar[bool] = False  # it takes all draws in one call, to share work among them
 
     def score(self, engine: Engine, draw: Draws, details: bool) -> Scores:
         raise NotImplementedError

@@ -56,14 +56,7 @@ class Engine:
             found = {leaf: Scores.join([block[leaf] for block in blocks], 1) for leaf in by_column}
         for leaf in leaves:
             if isinstance(leaf, TableMethod):
-                shared = (self, leaf, draws, details)
-                each = range(len(draws))
-                found[leaf] = Scores.join(
-                    self.runner.map(_score_draw, each, *shared, label="Ranking")
-                    if len(draws) > 1
-                    else [_score_draw(*shared, 0)],
-                    0,
-                )
+                found[leaf] = self._score_table(leaf, draws, details)
 
         def resolve(method: Method) -> Scores:
             if method in found:
@@ -71,6 +64,13 @@ class Engine:
             return method.combine([resolve(part) for part in method.parts()], draws, details)
 
         return [resolve(method) for method in methods]
+
+    def _score_table(self, method: TableMethod, draws: Draws, details: bool) -> Scores:
+        if method.many_draws or len(draws) == 1:
+            return method.score(self, draws, details)
+        shared = (self, method, draws, details)
+        each = self.runner.map(_score_draw, range(len(draws)), *shared, label="Ranking")
+        return Scores.join(each, 0)
 
     def map_blocks(
         self, task: Callable[..., Outcome], *shared: Any, effort: int = 1

@@ -44,10 +44,13 @@ class Ranking(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row a feature, best first."""
+        return self.head(len(self.names))
+
+    def head(self, n: int = 10) -> pd.DataFrame:
         import pandas as pd
 
+        best = best_first(self.ranks, self.names, n)
         columns = {
-            "feature": self.names,
             "score": self.scores,
             "rank": self.ranks,
             "spread": self.spread,
@@ -55,8 +58,8 @@ class Ranking(Result):
             "direction": _DIRECTIONS[self.direction],
             **self.members,
         }
-        frame = pd.DataFrame({name: cells for name, cells in columns.items() if cells is not None})
-        return frame.iloc[best_first(self.ranks, self.names)].reset_index(drop=True)
+        shown = {name: cells[best] for name, cells in columns.items() if cells is not None}
+        return pd.DataFrame({"feature": [self.names[j] for j in best], **shown})
 
     def summary(self) -> list[str]:
         classes = self.settings["classes"]
