@@ -1,0 +1,108 @@
+"""The pass that all Relief methods make: distances, then neighbours, then their differences."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+import numpy as np
+
+from featrank._kernels.relief_neighbours import Pairs, shut_out
+from featrank._parallel import Runner
+from featrank._parallel.runner import checkpoint
+from featrank.methods._relief_space import Distances, Space, in_sequence, new_panel
+
+_MIRRORED_ROWS = 5000  # up to here each distance is found once and kept, in about 100 MB
+_WAITING_PAIRS = 1 << 22  # pairs, and sums, gathered before the columns are read for them
+_NOTHING = 1e-14  # a score this small is what rounding leaves of zero
+
+
+@dataclass(frozen=True)
+class Strip:
+    """Some targets with their distances to all rows."""
+
+    targets: np.ndarray
+    panel: np.ndarray
+    tolerance: float  # distances this close are tied
+    room: Pairs
+
+    def pairs(self, choose: Callable[..., float], *arguments: Any) -> tuple[Pairs, float]:
+        """What a kernel of `relief_neighbours` chooses, and the weight of the targets it counts."""
+        counted = choose(self.panel, self.targets, *arguments, self.tolerance, self.room)
+        starts, rows, pulls = self.room
+        return Pairs(starts.copy(), rows[: starts[-1]].copy(), pulls[: starts[-1]].copy()), counted
+
+
+class Rule(Protocol):
+    """How a method chooses and weighs neighbours under each of some labellings of the rows."""
+
+    def lists(self, strip: Strip) -> Iterator[tuple[Pairs, float]]:
+        """Lists of pairs, each with the total that its sums are a share of."""
+
+    def scores(self, sums: np.ndarray, totals: np.ndarray) -> np.ndarray:
+        """(labellings, columns), from each list's sums and total over all targets."""
+
+
+def search(
+    space: Space, runner: Runner, targets: np.ndarray, groups: np.ndarray, rule: Rule
+) -> np.ndarray:
+    """The scores under `rule`. `groups` has a number for each row of the space, or is empty."""
+    strips = [targets[i : i + space.strip] for i in range(0, len(targets), space.strip)]
+    numbers = range(len(strips))
+    # Threads take strips, unless there are more runs of columns to share.
+    outer = runner if len(strips) >= len(space.tasks) else Runner(1, runner.progress)
+    halves = None
+    if space.symmetric and len(targets) == space.n_rows <= _MIRRORED_ROWS:
+        halves = list(in_sequence(outer, _upper_half, strips, space))
+    parts = in_sequence(outer, _sum_strip, numbers, space, strips, halves, groups, rule)
+    sums, totals = next(parts)
+    for more_sums, more_totals in parts:
+        sums += more_sums
+        totals += more_totals
+    scores = rule.scores(sums, totals)
+    return np.where(np.abs(scores) < _NOTHING, 0.0, scores)
+
+
+def _upper_half(space: Space, targets: np.ndarray) -> Distances:
+    return space.distances(targets, upper=True)
+
+
+def _mirrored(halves: Sequence[Distances], strips: Sequence[np.ndarray], number: int) -> Distances:
+    """A strip's whole panel, from its own upper half and those of the strips before it."""
+    first, count, n_rows = strips[number][0], len(strips[number]), strips[-1][-1] + 1
+    panel = new_panel(count, n_rows)
+    for half, earlier in zip(halves[:number], strips, strict=False):
+        part = half.panel[: len(earlier), first - earlier[0] :][:, :count]
+        panel[:count, earlier[0] : earlier[-1] + 1] = part.T
+    own = halves[number].panel
+    panel[:count, first:n_rows] = own[:count, : n_rows - first]
+    below = np.tri(count, dtype=np.bool_)
+    np.copyto(panel[:count, first : first + count], own[:count, :count].T, where=below)
+    return Distances(panel, halves[number].noise)
+
+
+def _sum_strip(
+    space: Space,
+    strips: Sequence[np.ndarray],
+    halves: Sequence[Distances] | None,
+    groups: np.ndarray,
+    rule: Rule,
+    number: int,
+) -> tuple[np.ndarray, np.ndarray]:
+    targets = strips[number]
+    panel, noise = _mirrored(halves, strips, number) if halves else space.distances(targets)
+    shut_out(panel, targets, space.n_rows, groups)
+    most = len(targets) * space.n_rows  # memory that is never written costs nothing
+    room = Pairs(np.empty(len(targets) + 1, np.int64), np.empty(most, np.uint32), np.empty(most))
+    sums, totals, waiting, n_waiting = [], [], [], 0
+    for pairs, total in rule.lists(Strip(targets, panel, 4 * noise**0.5, room)):
+        checkpoint()
+        if n_waiting > _WAITING_PAIRS:
+            sums.append(space.differences(targets, waiting))
+            waiting, n_waiting = [], 0
+        totals.append(total)
+        waiting.append(pairs)
+        n_waiting += len(pairs.rows)
+    sums.append(space.differences(targets, waiting))
+    return np.vstack(sums), np.array(totals)

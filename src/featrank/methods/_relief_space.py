@@ -1,0 +1,235 @@
+"""A table's rows as points: how far apart they are, and in which columns.
+
+Work comes in strips of target rows, so no n x n matrix exists for large n. How it is cut depends
+on the table alone, and parts are summed in order, so threads cannot change a result.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from featrank._kernels import relief_dense as dense
+from featrank._kernels import relief_sparse as sparse
+from featrank._kernels.lanes import DOUBLES
+from featrank._kernels.relief_neighbours import Pairs
+from featrank._kernels.sorting import Block
+from featrank._parallel import Runner
+from featrank._parallel.runner import checkpoint
+from featrank.methods._engine import Engine
+
+_PANEL = 1 << 22  # distances that a task holds
+_STRIP = 256  # targets that repay packing the rows, and leave work for other threads
+_KEPT_CELLS = 1 << 24  # a larger table is widened anew, a tile at a time, for each strip
+_TILE_CELLS = 1 << 16  # a tile stays in the processor's cache
+_TASK_COLUMNS = 2048  # enough to repay a panel of their own
+_SPARSE = 1 / 8  # the share of stored cells at which both ways cost about the same
+_STEP = 1 << 26  # sparse cells visited between checkpoints
+
+
+class Distances(NamedTuple):
+    panel: np.ndarray  # (targets, rows), both padded
+    noise: float  # the variance that rounding the input gives a distance
+
+
+def space_of(engine: Engine, rows: np.ndarray, n_targets: int, in_order: bool) -> Space:
+    """Some `rows` of a table. With `in_order`, distances are summed column by column."""
+    table = engine.table
+    stored = table.sizes().sum() / (table.n_rows * table.n_columns)
+    if stored < _SPARSE and not in_order and not table.levels:
+        return SparseSpace(engine, rows)
+    return DenseSpace(engine, rows, n_targets, in_order)
+
+
+def in_sequence(
+    runner: Runner, task: Callable[..., Any], items: Sequence[Any], *shared: Any
+) -> Iterator[Any]:
+    """The outcomes in the order of `items`, each as soon as those before it are done."""
+    waiting, position = {}, 0
+    for done, outcome in runner.completed(task, items, *shared, label="Finding neighbours"):
+        waiting[done] = outcome
+        while position in waiting:
+            yield waiting.pop(position)
+            position += 1
+
+
+def new_panel(n_targets: int, n_rows: int) -> np.ndarray:
+    return dense.aligned(_padded(n_targets, dense.TARGETS), _padded(n_rows, dense.ROWS))
+
+
+def _padded(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+def _noise(low: np.ndarray, high: np.ndarray) -> float:
+    varies = high > low
+    low, high = low[varies], high[varies]
+    steps = np.spacing(np.maximum(-low, high) / 2) / (high / 2 - low / 2)
+    return float(np.square(np.clip(steps, 1e-12, 1e-6)).sum())
+
+
+class Tile(NamedTuple):
+    """A run of columns, scaled and stored by row."""
+
+    span: slice
+    cells: np.ndarray
+    blanks: np.ndarray  # what a missing level differs by, or NUMERIC
+    gaps: np.ndarray  # missing cells in each column
+    numeric: np.ndarray  # the columns that can differ and need no order
+    others: np.ndarray  # and the rest of those that can differ
+    noise: float
+
+
+class DenseSpace:
+    symmetric = True  # `distances` can skip the rows before the targets
+
+    def __init__(self, engine: Engine, rows: np.ndarray, n_targets: int, in_order: bool) -> None:
+        self.table, self.runner, self.rows = engine.table, engine.runner, rows
+        self.n_rows, self.in_order = len(rows), in_order
+        n_columns = self.table.n_columns
+        self._blanks = np.full(_padded(n_columns, DOUBLES), dense.NUMERIC)
+        for j, levels in self.table.levels.items():
+            self._blanks[j] = 1 - 1 / max(len(levels), 1)
+
+        width = min(max(_TILE_CELLS // self.n_rows, 64), _PANEL // self.table.n_rows)
+        width = max(DOUBLES, width // 64 * 64 or width // DOUBLES * DOUBLES)
+        self._spans = [slice(j, min(j + width, n_columns)) for j in range(0, n_columns, width)]
+        count = len(self._spans) if in_order else -(-_TASK_COLUMNS // width)
+        numbers = range(len(self._spans))
+        self.tasks = [numbers[first : first + count] for first in numbers[::count]]
+
+        self._kept: list[Tile] = []
+        self.strip = max(dense.TARGETS, _PANEL // self.n_rows)
+        if self.n_rows * n_columns <= _KEPT_CELLS and n_targets > min(self.strip, 2 * _STRIP):
+            self.strip = min(self.strip, _STRIP)
+            self._kept = self.runner.map(DenseSpace.tile, numbers, self, label="Scaling")
+
+    def tile(self, number: int) -> Tile:
+        if self._kept:
+            return self._kept[number]
+        span = self._spans[number]
+        width = _padded(span.stop - span.start, DOUBLES)
+        cells, blanks = dense.aligned(self.n_rows, width), self._blanks[span.start :][:width]
+        low, high, gaps = np.empty((3, width))
+        dense.scale_columns(self.table.dense(span), self.rows, blanks, cells, low, high, gaps)
+        varies = (high > low) | ((high == low) & (gaps > 0))
+        plain = (blanks < 0) & (not self.in_order)
+        numeric, others = np.flatnonzero(varies & plain), np.flatnonzero(varies & ~plain)
+        return Tile(span, cells, blanks, gaps, numeric, others, _noise(low, high))
+
+    def distances(self, targets: np.ndarray, upper: bool = False) -> Distances:
+        """With `upper`, only from each of some consecutive targets to the rows after it."""
+        parts = in_sequence(self.runner, DenseSpace._distances, self.tasks, self, targets, upper)
+        panel, noise = next(parts)
+        for part in parts:
+            panel += part.panel
+            noise += part.noise
+        return Distances(panel, noise)
+
+    def _distances(self, targets: np.ndarray, upper: bool, numbers: range) -> Distances:
+        panel = new_panel(len(targets), self.n_rows - (targets[0] if upper else 0))
+        panel.fill(0.0)
+        targets = np.append(targets, [targets[-1]] * (len(panel) - len(targets))).astype(np.int64)
+        packed, noise = dense.packing_room(), 0.0
+        for number in numbers:
+            checkpoint()
+            tile = self.tile(number)
+            noise += tile.noise
+            if len(tile.numeric):
+                dense.add_number_distances(
+                    tile.cells, tile.numeric, targets, upper, 1.0, packed, panel
+                )
+            if len(tile.others):
+                dense.add_distances_in_order(
+                    tile.cells, tile.others, tile.blanks, tile.gaps, targets, upper, packed, panel
+                )
+        return Distances(panel, noise)
+
+    def differences(self, targets: np.ndarray, lists: Sequence[Pairs]) -> np.ndarray:
+        """For each list of pairs and each column, the sum of differences times pulls."""
+        parts = self.runner.map(DenseSpace._differences, self.tasks, self, targets, lists)
+        return np.hstack([sums for part in parts for sums in part])
+
+    def _differences(
+        self, targets: np.ndarray, lists: Sequence[Pairs], numbers: range
+    ) -> list[np.ndarray]:
+        found = []
+        for number in numbers:
+            tile = self.tile(number)
+            sums, complete = dense.aligned(len(lists), len(tile.blanks)), not tile.gaps.any()
+            sums.fill(0.0)
+            for pairs, out in zip(lists, sums, strict=True):
+                checkpoint()
+                dense.add_differences(tile.cells, tile.blanks, complete, targets, pairs, out)
+            found.append(sums[:, : tile.span.stop - tile.span.start])
+        return found
+
+
+class SparseSpace:
+    symmetric = False
+    tasks = (None,)  # its columns are not shared out
+
+    def __init__(self, engine: Engine, rows: np.ndarray) -> None:
+        from scipy.sparse import csc_array
+
+        self.n_rows, self.n_columns = len(rows), engine.table.n_columns
+        self.strip = min(max(dense.TARGETS, _PANEL // self.n_rows), _STRIP)
+        position = np.full(engine.table.n_rows, -1, np.int32)
+        position[rows] = np.arange(self.n_rows)
+        parts = engine.map_blocks(_scaled_block, position, self.n_rows)
+        counts, places, values, missing, low, high = map(np.concatenate, zip(*parts, strict=True))
+        del parts
+        starts = np.concatenate(([0], counts.cumsum()))
+        self._noise = _noise(low, high)
+        self._columns = sparse.Lines(starts, places, values)
+        narrow = starts.astype(np.int32) if starts[-1] < 2**31 else starts
+        by_row = csc_array((values, places, narrow), (self.n_rows, self.n_columns)).tocsr()
+        self._rows = sparse.Lines(
+            by_row.indptr.astype(np.int64), by_row.indices.astype(np.int32, copy=False), by_row.data
+        )
+        cells = np.flatnonzero(missing)
+        self._missing = places[cells], np.searchsorted(starts, cells, side="right") - 1
+        self._lengths = np.bincount(places, np.abs(values), self.n_rows).astype(np.float64)
+        self._lengths += np.bincount(places[cells], minlength=self.n_rows) / 2
+
+    def distances(self, targets: np.ndarray, upper: bool = False) -> Distances:
+        panel = new_panel(len(targets), self.n_rows)
+        for run in _runs(np.full(len(targets), len(self._rows.values))):
+            sparse.sparse_distances(
+                self._rows, self._columns, self._lengths, targets[run], panel[run]
+            )
+        return Distances(panel, self._noise)
+
+    def differences(self, targets: np.ndarray, lists: Sequence[Pairs]) -> np.ndarray:
+        sums, own = np.zeros((len(lists), self.n_columns)), np.zeros(self.n_columns)
+        for pairs, out in zip(lists, sums, strict=True):
+            loads = np.zeros(self.n_rows)
+            for run in _runs(np.diff(pairs.starts) * (len(self._rows.values) / self.n_rows)):
+                some = pairs._replace(starts=pairs.starts[run.start :])
+                sparse.add_sparse_differences(self._rows, targets[run], some, own, loads, out)
+            rows, columns = self._missing
+            np.add.at(out, columns, loads[rows] / 2)
+        return sums
+
+
+Space = DenseSpace | SparseSpace
+
+
+def _runs(costs: np.ndarray) -> Iterator[slice]:
+    """Runs of targets that are quick enough to go between two checkpoints."""
+    edges = np.flatnonzero(np.diff(costs.cumsum() // _STEP)) + 1
+    for start, stop in pairwise([0, *edges.tolist(), len(costs)]):
+        checkpoint()
+        yield slice(start, stop)
+
+
+def _scaled_block(position: np.ndarray, n_rows: int, block: Block) -> tuple[np.ndarray, ...]:
+    size, width = len(block.rows), len(block.zero)
+    out = sparse.Lines(np.empty(width + 1, np.int64), np.empty(size, np.int32), np.empty(size))
+    missing, low, high = np.empty(size, np.bool_), np.empty(width), np.empty(width)
+    sparse.scale_block(block, position, n_rows, out, missing, low, high)
+    end = out.starts[-1]
+    return np.diff(out.starts), out.places[:end], out.values[:end], missing[:end], low, high
