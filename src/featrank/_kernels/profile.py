@@ -2,46 +2,52 @@
 
 from __future__ import annotations
 
+import numpy as np
+
 from featrank._kernels.jit import Array, kernel
 from featrank._kernels.sorting import Block
 
-# An effect is monotone if its largest swing against the trend is under this share of the trend's.
-_AGAINST = 1 / 3
-
 
 @kernel
-def profile_columns(
-    block: Block, weights: Array, pulls: Array, weight: float, missing: Array, direction: Array
-) -> None:
-    """Each column's share of missing cells, and the direction of its effect.
+def profile_columns(block: Block, weights: Array, pulls: Array, weight: float, out: Array) -> None:
+    """Write three rows: each column's share of missing cells, its rise and its fall.
 
     `pulls` is each row's weight times its target's distance from the mean, so it sums to zero, and
-    `weight` is the sum of `weights`. Summed from the left, pulls stay negative if the target rises.
+    `weight` is the sum of `weights`. Summed over the known values from the left, pulls turn
+    negative where the target rises: the rise is the lowest that they get, the fall the highest.
     """
-    for j in range(len(missing)):
+    rows, offsets = block.rows, block.offsets
+    for j in range(out.shape[1]):
         first, last = block.columns[j], block.columns[j + 1]
-        missing[j], known_weight, known_pull = 0.0, weight, 0.0
+        out[0, j], known_weight, known_pull = 0.0, weight, 0.0
         if block.values[last - 1] != block.values[last - 1]:
             last -= 1
-            absent = block.rows[block.offsets[last] : block.offsets[last + 1]]
-            missing[j] = len(absent) / block.n_rows
-            for row in absent:
-                known_weight -= weights[row]
-                known_pull -= pulls[row]
+            out[0, j] = (offsets[last + 1] - offsets[last]) / block.n_rows
+            for entry in range(offsets[last], offsets[last + 1]):
+                known_weight -= weights[rows[entry]]
+                known_pull -= pulls[rows[entry]]
         drift = known_pull / known_weight if known_weight > 0 else 0.0
 
-        # Walk in from both ends up to the zeros, whose rows are not listed.
-        middle = block.zero[j] if block.zero[j] >= 0 else last - 1
-        rise = fall = 0.0
-        for sign, start, stop in ((1, first, middle), (-1, last - 1, middle)):
-            swing = 0.0
-            for group in range(start, stop if last > first else start, sign):
-                entry = block.offsets[group]
-                while entry < block.offsets[group + 1]:
-                    row = block.rows[entry]
-                    swing += sign * (pulls[row] - drift * weights[row])
-                    entry += 1
-                rise, fall = max(rise, -swing), max(fall, swing)
-        direction[j] = 0
-        if not block.categorical[j] and min(rise, fall) < _AGAINST * max(rise, fall) - 1e-9:
-            direction[j] = 1 if rise > fall else -1
+        low = high = swing = 0.0
+        if block.zero[j] < 0 and drift == 0 and offsets[last] - offsets[first] == last - first:
+            # No ties. Two walks, in from both ends, do not wait for each other.
+            left, right = np.uint64(offsets[first]), np.uint64(offsets[last]) - np.uint64(1)
+            back = back_low = back_high = 0.0
+            for i in range(np.uint64((last - first) // 2)):
+                swing, back = swing + pulls[rows[left + i]], back - pulls[rows[right - i]]
+                low, high = (swing if swing < low else low), (swing if swing > high else high)
+                back_low = back if back < back_low else back_low
+                back_high = back if back > back_high else back_high
+            low, high = min(low, back_low), max(high, back_high)
+        elif last > first:
+            # Walk in from both ends up to the zeros, whose rows are not listed.
+            middle = block.zero[j] if block.zero[j] >= 0 else last - 1
+            for sign, start in ((1, first), (-1, last - 1)):
+                swing = 0.0
+                for group in range(start, middle, sign):
+                    entry, stop = np.uint64(offsets[group]), np.uint64(offsets[group + 1])
+                    while entry < stop:
+                        swing += pulls[rows[entry]] - drift * weights[rows[entry]]
+                        entry += np.uint64(1)
+                    low, high = min(low, sign * swing), max(high, sign * swing)
+        out[1, j], out[2, j] = -low, high

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from featrank._data.draws import Draws
@@ -11,17 +9,31 @@ from featrank._kernels.profile import profile_columns
 from featrank._kernels.sorting import Block
 from featrank.methods._base import ColumnMethod, Scores
 
+# An effect is monotone if its largest swing against the trend is under this share of the trend's.
+_AGAINST = 1 / 3
 
-@dataclass(frozen=True)
+
 class Profile(ColumnMethod):
-    """Not a ranker: its values are the shares of missing cells, with `direction` as a detail."""
+    """Not a ranker: its values are the shares of missing cells. It serves one draw.
+
+    Its details are `direction` and `swing`: with two classes, the largest difference between
+    their shares of any range of the column.
+    """
+
+    __hash__, __eq__ = object.__hash__, object.__eq__
+
+    def __init__(self, draw: Draws) -> None:
+        y, weights = draw.y[0], draw.weights[0]
+        self.weight = weights.sum()
+        self.pulls = np.zeros(len(y))
+        if draw.n_classes <= 2:
+            self.pulls = weights * (y - (weights * y).sum() / self.weight)
+            self.pulls /= np.abs(self.pulls).sum() / 2
 
     def score(self, block: Block, draws: Draws, details: bool) -> Scores:
-        y, weights = draws.y[0], draws.weights[0]
-        weight = weights.sum()
-        pulls = np.zeros(len(y))
-        if draws.n_classes <= 2:
-            pulls = weights * (y - (weights * y).sum() / weight) / np.ptp(y)
-        missing, direction = np.empty(len(block.zero)), np.empty(len(block.zero), np.int8)
-        profile_columns(block, weights, pulls, weight, missing, direction)
-        return Scores(missing[None], details={"direction": direction})
+        found = np.empty((3, len(block.zero)))
+        profile_columns(block, draws.weights[0], self.pulls, self.weight, found)
+        missing, rise, fall = found
+        rises, falls = fall < _AGAINST * rise - 1e-9, rise < _AGAINST * fall - 1e-9
+        direction = (rises.view(np.int8) - falls.view(np.int8)) * ~block.categorical
+        return Scores(missing[None], details={"direction": direction, "swing": rise + fall})

@@ -5,12 +5,19 @@ from __future__ import annotations
 from dataclasses import fields, replace
 from typing import Any, Unpack
 
+import numpy as np
+
 from featrank._errors import InputError
-from featrank._order import mean_ranks
+from featrank._order import best_first, mean_ranks
 from featrank.methods import Method, as_method
 from featrank.methods._profile import Profile
 from featrank.results.ranking import Ranking
 from featrank.studies._job import Job, Options, prepare
+from featrank.studies.audit.findings import findings_for, judge
+from featrank.studies.audit.inspection import Inspection
+
+_TOP = 10  # features whose findings a ranking shows; it shows a leak wherever it saw one
+_FEW_COLUMNS, _INSPECTED = 128, 30
 
 
 def rank(
@@ -38,7 +45,18 @@ def rank(
 def rank_job(job: Job, method: Method) -> Ranking:
     """The ranking on all rows of a prepared job."""
     fitted = as_method(method, job.target.task)
-    scores, profile = job.engine.score([fitted, Profile()], job.draw, details=True)
+    # Few columns are inspected while they are sorted. Of many, the best are sorted again.
+    profiler = Inspection(job) if job.table.n_columns <= _FEW_COLUMNS else Profile(job.draw)
+    scores, profile = job.engine.score([fitted, profiler], job.draw, details=True)
+    ranks = mean_ranks(scores.merits[0])
+    if isinstance(profiler, Inspection):
+        everything = np.arange(job.table.n_columns)
+        findings = tuple(judge(job, profiler, everything, profile.details["facts"]))
+    else:
+        findings = findings_for(job, best_first(ranks, job.table.names, _INSPECTED))
+    if findings and job.table.n_columns > _TOP:
+        top = {job.table.names[j] for j in best_first(ranks, job.table.names, _TOP)}
+        findings = tuple(f for f in findings if f.feature in top or f.kind == "leak")
     members = dict(scores.details)
     spread, cuts = members.pop("spread", None), members.pop("cuts", None)
     return Ranking(
@@ -46,13 +64,14 @@ def rank_job(job: Job, method: Method) -> Ranking:
         scale=fitted.scale(job.target.task),
         names=job.table.names,
         scores=scores.values[0],
-        ranks=mean_ranks(scores.merits[0]),
+        ranks=ranks,
         missing=profile.values[0],
         direction=profile.details["direction"],
         spread=spread,
         picks=None if scores.picks is None else scores.picks[0],
         members=members,
         cuts=None if cuts is None else list(cuts),
+        findings=findings,
         settings={"method": str(method), **job.settings},
         notes=job.notes,
     )

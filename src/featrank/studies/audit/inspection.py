@@ -1,0 +1,186 @@
+"""One pass over sorted columns that gathers the facts behind every finding."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from featrank._data.draws import Draws
+from featrank._kernels.facts import FACTS, class_facts, describe_columns, number_facts
+from featrank._kernels.sorting import Block
+from featrank._order import mean_ranks
+from featrank.methods._base import Scores
+from featrank.methods._profile import Profile
+from featrank.studies._job import Job
+
+# The share of a class that must stand alone: in a range or levels, and in a set such as the
+# non-zero cells. Among thousands of words or genes, some honest ones belong to one class.
+_ZONE_SHARE, _SET_SHARE = 0.25, 0.1
+_WIDE, _WIDE_SHARE = 500, 0.5
+# "None of the others" allows one stray row in 20, and 1/200 of the class's own share.
+_STRAY_COST, _STRAY_RATIO = 20, 200
+_HONEST_ODDS = 3  # a zone must be too pure to come from an odds ratio this large
+_QUIET_SWING = 0.2  # classes spread this much alike leave no room for a zone
+_TALL = 512
+
+
+class Inspection(Profile):
+    """A profile that also gives `facts`. Rows of weight 0 are left out and others count alike."""
+
+    def __init__(self, job: Job) -> None:
+        super().__init__(job.draw)
+        y, weights = job.draw.y[0], job.draw.weights[0]
+        self.even = weights.min() == weights.max()
+        self.present = None if self.even or weights.all() else weights > 0
+        y = y if self.present is None else y[self.present]
+        self.n_rows, self.wide = len(y), job.table.n_columns > _WIDE
+        self.marks = np.random.PCG64(0).random_raw(len(y)).view(np.int64)
+        if job.draw.n_classes:
+            self.target = y.astype(np.uint16)
+            sizes = np.bincount(self.target)
+            self.class_codes = sizes.nonzero()[0]  # those with a present row
+            if len(self.class_codes) < len(sizes):
+                self.target = self.class_codes.searchsorted(self.target).astype(np.uint16)
+            self.class_sizes: list[int] = sizes[self.class_codes].tolist()
+            self.classes = _class_table(self.class_sizes, self.wide)
+        else:
+            self.target = ((len(y) + 1) / 2 - mean_ranks(y)) / len(y)
+            self.numbers = y / np.abs(y).max()
+            self.numbers -= self.numbers.mean()
+            self.numbers /= np.sqrt(np.square(self.numbers).sum())
+
+    def score(self, block: Block, draws: Draws, details: bool) -> Scores:
+        scores = super().score(block, draws, details)
+        facts = self.describe(block := self.narrowed(block))
+        columns = np.arange(len(facts))
+        if block.n_rows >= _TALL and self.even and draws.n_classes <= 2:
+            plain = (2 * facts["distinct"] > block.n_rows) & (facts["missing"] == 0)
+            quiet = plain & ~block.categorical & (scores.details["swing"] < _QUIET_SWING)
+            columns = columns[~quiet]
+        if draws.n_classes:
+            self._add_class_facts(block, columns, facts)
+        else:
+            least_rows = max(5, block.n_rows // 50)
+            number_facts(block, columns, self.target, self.numbers, least_rows, facts)
+        scores.details["facts"] = facts
+        return scores
+
+    def narrowed(self, block: Block) -> Block:
+        return block if self.present is None else on_rows(block, self.present)
+
+    def describe(self, block: Block) -> np.ndarray:
+        """The facts of a narrowed block that do not involve the target."""
+        facts = np.zeros(len(block.zero), FACTS)
+        describe_columns(block, self.marks, self.marks.sum(), facts)
+        return facts
+
+    def _add_class_facts(self, block: Block, columns: np.ndarray, facts: np.ndarray) -> None:
+        n_classes, smallest = len(self.class_codes), min(self.class_sizes)
+        # A cut must gain a twentieth of a class, and more than a stray row or two.
+        cut_cost = min(max(0.05, 2.5 / smallest), 0.5) / n_classes
+        most_codes = min(100, smallest * n_classes // 20)
+        class_facts(block, columns, self.target, self.classes, cut_cost, most_codes, facts)
+        for j in (facts["zone_class"] >= 0).nonzero()[0]:
+            self._measure_zone(block, j, facts[j])
+
+    def _measure_zone(self, block: Block, j: int, fact: np.void) -> None:
+        """Count the rows of a zone, unless it is only the tail of an honest predictor."""
+        c, n_classes = fact["zone_class"], len(self.class_codes)
+        # One class set apart is no surprise in a measurement that also tells the others apart.
+        if n_classes > 2 and not block.categorical[j] and fact["fit"] > 2 / n_classes + 0.15:
+            return
+        first = block.columns[j]
+        values = block.values[first : first + fact["distinct"]]
+        offsets = block.offsets[first : block.columns[j + 1] + 1].astype(np.intp)
+        running = np.zeros(offsets[-1] - offsets[0] + 1)
+        np.cumsum(self.target[block.rows[offsets[0] : offsets[-1]]] == c, out=running[1:])
+        running = running[offsets - offsets[0]]
+        hits, sizes = running[1:] - running[:-1], offsets[1:] - offsets[:-1]
+        if block.zero[j] >= 0:
+            hits[block.zero[j] - first] = self.classes[0, c] - running[-1]
+            sizes[block.zero[j] - first] = block.n_rows - offsets[-1] + offsets[0]
+        hits, sizes = hits[: len(values)], sizes[: len(values)]
+
+        if block.categorical[j]:
+            evidence = (hits - self.classes[2, c] * (sizes - hits)) * self.classes[3, c]
+            zone = np.flatnonzero(evidence > np.log(20.0 * (len(offsets) - 1)))
+            fact["zone_low"] = values[zone[sizes[zone].argmax()]]
+        else:
+            start, stop = values.searchsorted([fact["zone_low"], fact["zone_high"]]).tolist()
+            zone = np.arange(start, stop + 1)
+            if not _is_abrupt(hits, sizes, start, stop + 1) and not _is_far(values, sizes, zone):
+                return
+        fact["zone_values"] = len(zone)
+        fact["zone_rows"], fact["zone_hits"] = sizes[zone].sum(), hits[zone].sum()
+
+
+def _class_table(sizes: list[int], wide: bool) -> np.ndarray:
+    n_rows = sum(sizes)
+    shares = (_WIDE_SHARE, _WIDE_SHARE) if wide else (_SET_SHARE, _ZONE_SHARE)
+    table = [
+        (
+            size,
+            1 / (size * len(sizes)),
+            max(_STRAY_COST, _STRAY_RATIO * size / (n_rows - size)),
+            np.log1p((n_rows - size) / (_HONEST_ODDS * size)),
+            *(share * size for share in shares),
+        )
+        for size in sizes
+    ]
+    return np.array(table).T.copy()
+
+
+def _is_abrupt(hits: np.ndarray, sizes: np.ndarray, start: int, stop: int) -> bool:
+    """Whether the rows beside a pure range are like the rest.
+
+    An honest predictor grows pure by degrees: the other classes thin out towards the range.
+    """
+    strays = sizes - hits
+    n_strays = strays[:start].sum() + strays[stop:].sum()
+    n_hits = hits[:start].sum() + hits[stop:].sum()
+    if n_hits == 0 or n_strays == 0:
+        return True
+    near = min(0.25, 20 / n_strays)
+    near_strays = auc = 0.0
+    for side in (slice(start - 1, None, -1), slice(stop, None))[start == 0 :]:
+        if len(sizes[side]):
+            reach = sizes[side].cumsum()
+            middle = (reach - sizes[side] / 2) / reach[-1]
+            auc += (strays[side] / n_strays - hits[side] / n_hits) @ middle
+            inside = np.minimum(np.maximum((near * reach[-1] - reach) / sizes[side] + 1, 0), 1)
+            near_strays += strays[side] @ inside
+    return near_strays >= 0.6 * near * n_strays and auc + 0.5 <= 0.68
+
+
+def _is_far(values: np.ndarray, sizes: np.ndarray, zone: np.ndarray) -> bool:
+    """Whether a range lies at one end, across a gap that neither side's spread explains."""
+    if len(values) < 20 or (zone[0] == 0) == (zone[-1] == len(values) - 1):
+        return False
+    if zone[0] == 0:
+        values, sizes = -values[::-1], sizes[::-1]
+    reach = sizes.cumsum()
+    outside = reach[-len(zone) - 1]
+    inside = reach[-1] - outside
+    # A few rows of the class may lie on the near side of the gap.
+    edge = outside + 1 + 0.05 * inside
+    places = [0.25 * outside, 0.75 * outside, outside, edge, edge + 0.25 * inside]
+    low, high, last, first, further = values[reach.searchsorted(places)].tolist()
+    return first - last > max(high - low, further - first)
+
+
+def on_rows(block: Block, kept: np.ndarray) -> Block:
+    """The block that sorting only the `kept` rows (a mask) would give."""
+    listed, n_rows = kept[block.rows], int(kept.sum())
+    offsets = np.concatenate(([0], listed.cumsum()))[block.offsets]
+    used = offsets[1:] > offsets[:-1]
+    has_zeros = np.diff(offsets[block.columns]) < n_rows
+    used[block.zero[has_zeros]] = True
+    place = np.concatenate(([0], used.cumsum()))
+    return Block(
+        (kept.cumsum() - 1).astype(np.uint32)[block.rows[listed]],
+        offsets[np.append(used, True)].astype(np.uint32),
+        block.values[used],
+        place[block.columns],
+        np.where(has_zeros, place[block.zero], -1),
+        block.categorical,
+        n_rows,
+    )
