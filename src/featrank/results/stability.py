@@ -46,7 +46,7 @@ class Stability(Result):
     nogueira_interval: tuple[float, float]  # 95%, of the Monte Carlo error on this one table
     shuffled: float  # the mean of `nogueira` over shuffles of the labels, under the same scheme
     shuffled_limit: float  # what 95% of shuffles stay under
-    s_r: float  # the mean S_R distance between rankings; NaN for a subset method
+    s_r: float  # the mean S_R distance between rankings
     shuffled_s_r: float
     tied_share: float  # the mean share of features that tie with another, which lowers S_R
     mean_size: float  # of the sets
@@ -54,7 +54,7 @@ class Stability(Result):
     rank_interval: np.ndarray  # (features, 2): the middle 95% of the places it took or tied for
     mean_rank: np.ndarray
     ranks: np.ndarray  # the consensus: 1 for the best mean rank
-    curve: pd.DataFrame  # k, nogueira, low, high, shuffled; no rows for a subset method
+    curve: pd.DataFrame  # k, nogueira, low, high, shuffled: for the ranking's top k
     # If counted by redundancy group: each feature's group, whose figures it carries.
     group: np.ndarray | None = None
 
@@ -122,7 +122,7 @@ class Stability(Result):
             )
         entered = f"{counted(self.n_ever, unit)} entered a set at least once"
         if self.k is None:
-            return [*lines, f"{entered}; the mean size is {self.mean_size:.1f}."]
+            entered += f", and the mean size is {self.mean_size:.1f}"
         return [
             *lines,
             f"{entered}. S_R is {self.s_r:.3f} (0 is identical; shuffled labels "

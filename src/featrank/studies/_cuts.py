@@ -1,0 +1,234 @@
+"""The ways to cut a ranking. Each gives the columns kept, and says why in plain words."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from featrank._data.copies import rearranged
+from featrank._data.shuffles import Shuffler
+from featrank._errors import InputError
+from featrank._order import best_first, mean_ranks
+from featrank._text import counted
+from featrank.measures import top_memberships
+from featrank.methods import Method, as_method
+from featrank.methods._engine import Engine
+from featrank.studies._job import Job
+from featrank.studies._permutation import PermutationTest, matched_from, passes
+from featrank.studies._resampling import Resampling, Series, scored, with_picks
+
+PROBES_A_FEATURE = 20
+_CHECK_SHUFFLES = 3
+_OTHER_CUTS = "k, fraction, threshold, min_frequency"
+_NOT_PROOF = (
+    "That does not prove that none matters: weak effects need more rows, and features that "
+    "matter only together need a method such as relieff."
+)
+
+
+@dataclass(frozen=True)
+class Kept:
+    mask: np.ndarray
+    explanation: str
+    figures: dict[str, Any] = field(default_factory=dict)  # further fields of a `Selection`
+    settings: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+
+def by_size(job: Job, ranks: np.ndarray, k: int) -> Kept:
+    """The best `k`. A second statistic settles a tie at the edge, and then the names do."""
+    names = job.table.names
+    eligible = int(np.isfinite(ranks).sum())
+    if k >= eligible:
+        return Kept(np.isfinite(ranks), f"That is all there are, as {k:,} were asked for.")
+    explanation = f"They are the best {k:,}, whether or not they beat chance; fdr would test that."
+    edge = np.partition(ranks, k - 1)[k - 1]
+    mask, tied = ranks < edge, np.flatnonzero(ranks == edge)
+    places = k - int(mask.sum())
+    if len(tied) == places:
+        return Kept(ranks <= edge, explanation)
+    second = as_method("anova", job.target.task)
+    seconds = mean_ranks(job.engine.take(tied).score([second], job.draw)[0].merits[0])
+    chosen = best_first(seconds, [names[j] for j in tied], places)
+    mask[tied[chosen]] = True
+    last = seconds[chosen[-1]]
+    by_name = ", and then by name" if (seconds <= last).sum() > places else ""
+    note = (
+        f"{len(tied):,} features tie for the last {counted(places, 'place')}. "
+        f"The tie was settled by the F statistic{by_name}."
+    )
+    return Kept(mask, explanation, notes=(note,))
+
+
+def by_threshold(scores: np.ndarray, threshold: float, scale: str) -> Kept:
+    mask = scores >= matched_from(np.float64(threshold))
+    if mask.any():
+        return Kept(mask, f"Each scores at least {threshold:g} ({scale}).")
+    best = "" if np.isnan(scores).all() else f"; the best scores {np.nanmax(scores):.4g}"
+    return Kept(mask, f"No feature scores {threshold:g} or more ({scale}){best}.")
+
+
+def by_error_rate(job: Job, method: Method, rate: str, level: float, most: int | None) -> Kept:
+    """The columns that a permutation test finds at this "fdr" or "fwer"."""
+    statistic = method.test_statistic(job.target.task)
+    if not statistic.per_column:
+        own = ", or give no cut to take its own subset" if method.subset else ""
+        raise InputError(
+            f"A feature's score under {method} may depend on the other features, so no valid "
+            f"test of it exists and {rate} cannot be controlled. Cut by {_OTHER_CUTS} or "
+            f"probes{own}. For {rate}, use a single-variable method such as auto, lr or anova."
+        )
+    shuffler = _valid_shuffler(job)
+    test = PermutationTest(job, statistic, shuffler)
+    tested = (test.false_discovery if rate == "fdr" else test.family_wise)(level, most)
+    mask = passes(tested.q_values, level)
+    promise = (
+        f"on average at most {100 * level:g}% of a list made this way is false"
+        if rate == "fdr"
+        else f"the chance that any of them is false is at most {100 * level:g}%"
+    )
+    explanation = f"Each is linked to the target beyond chance ({rate}={level:g}): {promise}."
+    if not mask.any():
+        explanation = (
+            f"No feature is linked to the target beyond what shuffled labels give ({rate}="
+            f"{level:g}; the lowest q-value is {tested.q_values.min():.2g}). {_NOT_PROOF}"
+        )
+    # The p-value that one more discovery would need.
+    needed = level * (mask.sum() + 1) / len(mask) if rate == "fdr" else level
+    notes = []
+    if not mask.all() and shuffler.log_count < -math.log(needed):
+        notes.append(
+            f"The labels can be shuffled in only {math.exp(shuffler.log_count):,.0f} ways, so even "
+            "a perfect feature may not pass. More rows or groups would help."
+        )
+    elif (tested.p_values * (tested.n_permutations + 1) < 1.5)[~mask].any() and (
+        needed * (tested.n_permutations.max() + 1) < 1
+    ):
+        notes.append(
+            f"The test stopped at {tested.n_permutations.max():,} shuffles, too few to confirm "
+            "features that beat them all. Raise max_permutations."
+        )
+    if shuffler.in_time_order:
+        notes.append("As cv is ordered in time, labels were shuffled only within each period.")
+    return Kept(mask, explanation, tested._asdict(), {"test_statistic": str(statistic)}, (*notes,))
+
+
+def _valid_shuffler(job: Job) -> Shuffler:
+    shuffler = Shuffler(job.draw)
+    if obstacle := shuffler.obstacle():
+        raise InputError(
+            f"Shuffling the labels is no valid test here: {obstacle}. "
+            "Cut by k, fraction, threshold or min_frequency."
+        )
+    return shuffler
+
+
+def by_probes(job: Job, method: Method, merits: np.ndarray, count: int) -> Kept:
+    """The columns that beat every one of `count` shuffled copies of columns."""
+    shuffler, rng = _valid_shuffler(job), job.rng("probes")
+    names, n_columns = job.table.names, job.table.n_columns
+    seed, (n_whole, n_left) = int(rng.integers(2**31)), divmod(count, n_columns)
+    some = np.sort(rng.permutation(best_first(np.zeros(n_columns), names))[:n_left])
+    mask = np.ones(n_columns, np.bool_)
+    if method.per_column:  # shuffling a column or the labels is then the same, and this is quicker
+        test = PermutationTest(job, method, shuffler)
+        runs = [(job.engine, range(1, n_whole + 1))]
+        if n_left:
+            runs.append((job.engine.take(some), range(n_whole + 1, n_whole + 2)))
+        best = max(m.max() for engine, run in runs for m in test.under_shuffles(engine, seed, run))
+        mask = matched_from(merits) > best
+    else:
+        rounds = [np.arange(n_columns)] * n_whole + [some] * bool(n_left)
+        with job.runner.stage("Probing", len(rounds)) as advance:
+            for number, columns in enumerate(rounds, 1):
+                mask &= _beat_probes(
+                    job, method, columns, shuffler.sources(seed, number, number + 1)[0]
+                )
+                advance()
+                if not mask.any():
+                    break
+    probes = f"all {count:,} probes" if count > 1 else "the probe"
+    explanation = (
+        f"Each beats {probes} (shuffled copies of the features). A feature with no link to the "
+        f"target does so about once in {count + 1:,} times."
+        if mask.any()
+        else f"No feature beats {probes} (shuffled copies of the features)."
+    )
+    return Kept(mask, explanation, settings={"probes": count})
+
+
+def _beat_probes(job: Job, method: Method, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Rank the table with probes beside it, as a method that sees features together needs."""
+    names = job.table.names
+    # Greedy methods give a tie to the shorter name, and a tie with a probe is no win.
+    probes = [
+        f"\0{i}" for i in best_first(np.zeros(len(columns)), [names[j] for j in columns]).argsort()
+    ]
+    padding = " " * max(map(len, probes))
+    parts = [(None, np.arange(len(rows))), (columns, rows)]
+    table = rearranged(job.table, parts, [padding + name for name in names] + probes)
+    ranks = mean_ranks(Engine(table, job.runner).score([method], job.draw)[0].merits[0])
+    return ranks[: len(names)] < ranks[len(names) :].min()
+
+
+def by_frequency(job: Job, method: Method, least: float, k: int | None, n_resamples: int) -> Kept:
+    """Stability selection: the columns in the top `k` of at least `least` of the half-samples."""
+    resampling, n_columns = Resampling(n_resamples=n_resamples), job.table.n_columns
+    if k is not None and k >= n_columns > 1:
+        raise InputError(
+            f"The top {k:,} of {n_columns:,} features is all of them in every resample. "
+            f"Choose k from 1 to {n_columns - 1:,}."
+        )
+    # Meinshausen and Bühlmann: sets this small let a quarter of a noise feature pass, on average.
+    spare = int(math.sqrt(max(2 * least - 1, 0.05) * n_columns) / (1 if method.greedy else 2))
+    if not method.subset:
+        method = with_picks(method, k or spare)
+    with job.runner.stage("Resampling", (1 + _CHECK_SHUFFLES) * n_resamples) as advance:
+
+        def answers(series: Series, start: int = 0) -> np.ndarray:
+            def run(first: int, stop: int) -> Any:
+                return series(start + first, start + stop)
+
+            found = (each[0] for _, each in scored(job, [method], run, n_resamples, advance))
+            return np.concatenate([s.selected if method.subset else s.merits for s in found])
+
+        def frequencies(merits: np.ndarray, size: int) -> np.ndarray:
+            if method.subset:
+                return merits.mean(axis=0)
+            return top_memberships(mean_ranks(merits), size).mean(axis=0) if size else 0 * merits[0]
+
+        shuffled, passed, noise = resampling.shuffled(job, n_resamples), [], []
+        for number in range(_CHECK_SHUFFLES):
+            merits = answers(shuffled, number * n_resamples)
+            passed.append(_reach(frequencies(merits, k or max(spare, 1)), least).sum())
+            noise.append(np.fmax.reduce(merits, axis=1))
+        merits = answers(resampling.real(job))
+
+    if k is None and not method.subset:
+        # Room for the features that outscore the best of noise, and little more.
+        above = 0 if method.greedy else np.median((merits > np.median(noise)).sum(axis=1))
+        k = int(np.clip(above + spare, 1, n_columns))
+    frequency = frequencies(merits, k or 1)
+    mask = _reach(frequency, least)
+    where = (
+        f"{'the subset' if method.subset else f'the top {k:,}'} in at least {100 * least:g}% of "
+        f"{n_resamples:,} half-samples"
+    )
+    explanation = (
+        f"Each is in {where}. With shuffled labels, {np.mean(passed):.1f} pass on average."
+        if mask.any()
+        else f"No feature is in {where}; the most frequent reaches {frequency.max():.0%}."
+    )
+    settings = {"k": k, "n_resamples": n_resamples, "passed_when_shuffled": float(np.mean(passed))}
+    return Kept(mask, explanation, {"frequency": frequency}, settings)
+
+
+def _reach(frequency: np.ndarray, least: float) -> np.ndarray:
+    return frequency >= least - 1e-12
+
+
+def one_a_group(kept: Kept, ranks: np.ndarray) -> Kept:
+    return replace(kept)
