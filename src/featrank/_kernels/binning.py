@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, bare_kernel, step
 from featrank._kernels.tally import Tally, add_segments, clear, xlogx
 
 RARE_ROWS = 5  # a level with fewer rows is pooled, where levels are many
@@ -190,7 +190,7 @@ def _deviate(chi2: float, n: float, n_bins: int, inverses: float, totals: Array)
     return ((max(chi2, 0.0) / mean) ** (1 / 3) - 1 + spread) / np.sqrt(spread)
 
 
-@kernel
+@bare_kernel
 def bin_targets(y: Array, weights: Array, order: Array, bins: Array, labels: Array) -> None:
     """Each draw's numeric target in `bins` classes of equal weight. `order` sorts each row of `y`.
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._kernels.contingency import Bins
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, bare_kernel, step
 from featrank._kernels.row_sets import lowest_bit
 from featrank._kernels.sorting import Block
 
@@ -64,7 +64,7 @@ def pack_codes(
     return codes
 
 
-@kernel
+@bare_kernel
 def _number_levels(
     block: Block,
     bins: Bins,
@@ -84,7 +84,7 @@ def _number_levels(
                 room[columns[i] + level] += block.offsets[group + 1] - block.offsets[group]
 
 
-@kernel
+@bare_kernel
 def _fill_levels(block: Block, level_of: Array, place: Array, weights: Array, codes: Codes) -> None:
     for group in range(len(level_of)):
         level = level_of[group]

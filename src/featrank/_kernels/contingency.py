@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._kernels.binning import frequency_bins, mdl_bins, own_bins, pooled_bins, width_bins
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, bare_kernel, step
 from featrank._kernels.sorting import Block
 from featrank._kernels.tally import Tally, add_segments, clear, merge_runs, tally_column
 
@@ -42,7 +42,7 @@ class Bins(NamedTuple):
     n_cuts: Array  # int64 a column
 
 
-@kernel
+@bare_kernel
 def score_tables(
     block: Block,
     labels: Labels,

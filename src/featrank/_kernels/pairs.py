@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._kernels.codes import Codes, unpack
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, bare_kernel, inlined, kernel, step
 from featrank._kernels.row_sets import STRIDE, count_shared
 from featrank._kernels.tally import add_to, clear, xlogx
 
@@ -42,16 +42,13 @@ def new_pivot(
     return pivot
 
 
-@kernel
+@bare_kernel
 def _lay_out(codes: Codes, column: int, y: Array, n_classes: int, pivot: Pivot) -> None:
     first, last = codes.columns[column], codes.columns[column + 1]
     for row in range(len(y)):
         pivot.cell[row] = (last - first) * n_classes
     for level in range(first, last):
-        start, size = codes.start[level], codes.size[level]
-        if codes.packed[level]:
-            unpack(codes.sets[start], pivot.rows)
-        for row in pivot.rows[:size] if codes.packed[level] else codes.rows[start : start + size]:
+        for row in _rows_of(codes, level, pivot.rows):
             pivot.cell[row] = (level - first) * n_classes
     for row in range(len(y)):
         pivot.cell[row] += y[row] if n_classes > 1 else 0
@@ -60,67 +57,87 @@ def _lay_out(codes: Codes, column: int, y: Array, n_classes: int, pivot: Pivot) 
             pivot.sets[pivot.cell[row], row >> 6] |= np.uint64(1) << np.uint64(row & 63)
 
 
+@inlined
+def _rows_of(codes: Codes, level: int, scratch: Array) -> Array:
+    start, size = codes.start[level], codes.size[level]
+    if not codes.packed[level]:
+        return codes.rows[start : start + size]
+    unpack(codes.sets[start], scratch)
+    return scratch[:size]
+
+
 @step
-def _count_level(codes: Codes, level: int, pivot: Pivot) -> None:
-    """Put a level's weight in each cell into `pivot.counts`."""
-    start, size, counts = codes.start[level], codes.size[level], pivot.counts
-    rows = codes.rows[start : start + size]
-    if codes.packed[level]:
-        bits = codes.sets[start]
-        if 0 < len(pivot.sets) * (len(bits) // STRIDE + 2) < 3 * size:
-            for cell in range(len(counts) - 1):
-                shared = count_shared(bits, pivot.sets[cell])
-                counts[cell], size = shared, size - shared
-            counts[len(counts) - 1] = size
-            return
-        unpack(bits, pivot.rows)
-        rows = pivot.rows[:size]
+def _count_rows(rows: Array, cell: Array, weights: Array, counts: Array) -> None:
     for row in rows:
-        counts[pivot.cell[row]] += pivot.weights[row]
+        counts[cell[row]] += weights[row]
 
 
 @step
-def _take(
-    counts: Array, first: int, n_classes: int, rest: Array, table: Array
-) -> tuple[float, float]:
-    """x log x of one pivot level's counts, summed and class by class. They move out of `rest`."""
-    weight = by_class = 0.0
-    for cell in range(np.uint64(first), np.uint64(first + n_classes)):
+def _take(counts: Array, n_classes: int, rest: Array, table: Array) -> tuple[float, float]:
+    """The sums of x log x over the pivot's levels and over its cells. Counts move out of `rest`."""
+    pair = triple = weight = 0.0
+    waiting = n_classes
+    for cell in range(len(counts)):
         own, counts[cell] = counts[cell], 0.0
         rest[cell] -= own
-        weight, by_class = weight + own, by_class + xlogx(own, table)
-    return (xlogx(weight, table) if n_classes > 1 else by_class), by_class
+        triple, weight, waiting = triple + xlogx(own, table), weight + own, waiting - 1
+        if waiting == 0:
+            pair, weight, waiting = pair + xlogx(weight, table), 0.0, n_classes
+    return pair, triple
 
 
-@kernel
+@step
+def _take_shared(
+    bits: Array, sets: Array, n_classes: int, rest: Array, table: Array
+) -> tuple[float, float]:
+    """As `_take`, for the counts of the rows that `bits` shares with each of `sets`."""
+    pair = triple = 0.0
+    size, waiting = 0, n_classes
+    for cell in range(len(sets)):
+        own = count_shared(bits, sets[cell])
+        rest[cell] -= own
+        triple, size, waiting = triple + table[np.uint64(own)], size + own, waiting - 1
+        if waiting == 0:
+            pair, size, waiting = pair + table[np.uint64(size)], 0, n_classes
+    return pair, triple
+
+
+@bare_kernel
 def joint_entropies(
     codes: Codes, pivot: Pivot, n_classes: int, candidates: Array, table: Array, out: Array
 ) -> None:
     """Fill `out` (2, candidates) with H(x, pivot) and H(x, pivot, class), in bits."""
-    counts, rest, weight = pivot.counts, pivot.rest, 0.0
+    counts, rest, sets, weight = pivot.counts, pivot.rest, pivot.sets, 0.0
     for own in pivot.totals:
         weight += own
     whole = xlogx(weight, table)
+    # From this size up, intersecting a level with every cell beats visiting its rows.
+    large = len(sets) * (sets.shape[1] // STRIDE) // 3
+    if len(sets) == 0 or weight >= len(table):
+        large = len(pivot.cell) + 1
     for i, j in enumerate(candidates):
         pair = triple = 0.0
         for cell in range(len(rest)):
             rest[cell] = pivot.totals[cell]
         for level in range(codes.columns[j], codes.columns[j + 1]):
-            _count_level(codes, level, pivot)
-            start, size = codes.start[level], codes.size[level]
-            if size * n_classes < len(counts) and not codes.packed[level]:  # most cells are empty
-                for row in codes.rows[start : start + size]:
-                    first = pivot.cell[row] // n_classes * n_classes
-                    terms = _take(counts, first, n_classes, rest, table)
-                    pair, triple = pair + terms[0], triple + terms[1]
-            else:
-                for first in range(0, len(counts), n_classes):
-                    terms = _take(counts, first, n_classes, rest, table)
-                    pair, triple = pair + terms[0], triple + terms[1]
-        for first in range(0, len(counts), n_classes):
-            terms = _take(rest, first, n_classes, rest, table)
-            pair, triple = pair + terms[0], triple + terms[1]
-        out[0, i], out[1, i] = (whole - pair) / weight, (whole - triple) / weight
+            if codes.packed[level] and codes.size[level] >= large:
+                terms = _take_shared(codes.sets[codes.start[level]], sets, n_classes, rest, table)
+                pair, triple = pair + terms[0], triple + terms[1]
+                continue
+            rows = _rows_of(codes, level, pivot.rows)
+            _count_rows(rows, pivot.cell, pivot.weights, counts)
+            if 4 * len(rows) * n_classes >= len(counts):
+                terms = _take(counts, n_classes, rest, table)
+                pair, triple = pair + terms[0], triple + terms[1]
+                continue
+            for row in rows:  # most cells are empty, so go where the rows went
+                first = pivot.cell[row] // n_classes * n_classes
+                last = first + n_classes
+                terms = _take(counts[first:last], n_classes, rest[first:last], table)
+                pair, triple = pair + terms[0], triple + terms[1]
+        terms = _take(rest, n_classes, rest, table)
+        out[0, i] = (whole - pair - terms[0]) / weight
+        out[1, i] = (whole - triple - terms[1]) / weight
 
 
 @kernel
@@ -143,9 +160,7 @@ def spread_entropies(
         clear(lacking)
         clear(margins)
         if codes.missing[j]:
-            _count_level(codes, first, pivot)
-            add_to(lacking, counts, 1.0)
-            clear(counts)
+            _count_rows(_rows_of(codes, first, pivot.rows), pivot.cell, pivot.weights, lacking)
             first, no_x = first + 1, codes.weight[first]
         clear(rest)
         add_to(rest, totals, 1.0)
@@ -156,7 +171,7 @@ def spread_entropies(
         pair = apart = completed = 0.0
         for level in range(first, last + 1):
             if level < last:
-                _count_level(codes, level, pivot)
+                _count_rows(_rows_of(codes, level, pivot.rows), pivot.cell, pivot.weights, counts)
                 add_to(rest, counts, -1.0)
             row, size, filled = counts if level < last else rest, 0.0, 0.0
             for own in row:

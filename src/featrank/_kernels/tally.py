@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, bare_kernel, step
 from featrank._kernels.sorting import Block
 
 DUST = 1e-11  # what subtracting fractional weights can leave behind, as a share of their sum
@@ -50,7 +50,7 @@ def _table(bits: int) -> Array:
     return table
 
 
-@kernel
+@bare_kernel
 def _fill_table(table: Array) -> None:
     # By the code that serves other numbers, so that no score depends on the table's size.
     for x in range(len(table)):
