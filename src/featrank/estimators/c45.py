@@ -92,7 +92,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         table = self._table(X, reset=True)
         classes, labels = _classes(y, table)
         weights = _weights(sample_weight, table)
-        rules = self._rules(np.count_nonzero(np.bincount(labels, weights)))
+        rules = self._rules(int(np.count_nonzero(np.bincount(labels, weights))))
         tree, levels = train(table, labels, weights, self._coded(table), rules, self.prune)
         used = tree.column[tree.n_branches > 0].tolist()
         self.classes_, self.tree_ = classes, tree
@@ -165,7 +165,8 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         return counts / counts.sum(axis=1, keepdims=True)
 
     def _table(self, X: Any, reset: bool) -> Table:
-        if not hasattr(X, "columns"):  # for the messages that scikit-learn's users know
+        plain = isinstance(X, np.ndarray) and X.ndim == 2 and X.size and X.dtype.kind in "biuf"
+        if not plain and not hasattr(X, "columns"):  # for scikit-learn's usual messages
             check_array(X, accept_sparse=["csc", "csr", "coo"], dtype=None, ensure_all_finite=False)
         validate_data(self, X, reset=reset, skip_check_array=True)
         return as_table(X)
@@ -180,7 +181,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         return Rules(
             min_rows=float(self.min_samples_leaf),
             min_gap=float(min_gap),
-            n_classes=int(n_classes),
+            n_classes=n_classes,
             confidence=float(confidence),
             z=-NormalDist().inv_cdf(confidence),
             raise_subtrees=bool(self.raise_subtrees),
@@ -212,14 +213,16 @@ def _classes(y: Any, table: Table) -> tuple[np.ndarray, np.ndarray]:
     """The sorted labels and each row's position among them. Rows match by position."""
     if y is None:
         raise InputError("C45Classifier requires y to be passed, but the target y is None.")
-    y = per_row(column_or_1d(y, warn=True), table, "y")
-    if pd.isna(y).any():
+    if not isinstance(y, list | tuple):  # `per_row` keeps a NaN among a list's text
+        y = np.asarray(y)
+        y = y if y.ndim == 1 else column_or_1d(y, warn=True)
+    labels, classes = pd.factorize(per_row(y, table, "y"), sort=True)
+    if labels.min() < 0:
         raise InputError("y has missing labels (NaN). Drop those rows, or give them a class.")
-    labels, classes = pd.factorize(y, sort=True)
-    if y.dtype.kind not in "biuU":
-        classes = classes if y.dtype.kind != "O" else pd.Series(classes).infer_objects().to_numpy()
-        if classes.dtype.kind != "O":
-            check_classification_targets(classes[labels])
+    if classes.dtype.kind == "O":
+        classes = pd.Series(classes).infer_objects().to_numpy()
+    if classes.dtype.kind == "f":
+        check_classification_targets(classes[labels])
     if len(classes) > MOST_CLASSES:
         raise InputError(
             f"y has {len(classes):,} classes, and the limit is {MOST_CLASSES:,}. Merge rare ones."
