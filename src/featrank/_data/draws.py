@@ -13,7 +13,7 @@ import numpy as np
 
 from featrank._data.folds import Folds, default_fold_count, stratified_folds
 from featrank._data.target import CLASSIFICATION, REGRESSION
-from featrank._kernels.single.cases import Splits, side_totals
+from featrank._kernels.single.cases import SPLITS_PER_WORD, Splits, enter_side
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +76,10 @@ class Draws:
             y = y - y.mean(axis=1, keepdims=True)
             y /= np.abs(y).max(axis=1, keepdims=True)  # so that its squares cannot overflow
             y /= y.std(axis=1, keepdims=True)
-        totals = np.zeros((2, *self.folds.train.shape[:2], 1 + max(self.n_classes, 2)))
-        for side, out in zip(self.folds, totals, strict=True):
-            side_totals(y, self.weights, side, self.n_classes, out)
-        return Splits(y, self.weights, self.weights.max(axis=1), *self.folds, *totals)
+        n_draws, n_splits, n_rows = self.folds.train.shape
+        roles = np.zeros((n_draws, -(-n_splits // SPLITS_PER_WORD), n_rows), np.int64)
+        totals = np.zeros((2, n_draws, n_splits, 1 + max(self.n_classes, 2)))
+        splits = Splits(y, self.weights, self.weights.max(axis=1), roles, *totals)
+        enter_side(self.folds.train, False, self.n_classes, splits)
+        enter_side(self.folds.test, True, self.n_classes, splits)
+        return splits

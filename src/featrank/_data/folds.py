@@ -16,7 +16,7 @@ _NUMERIC_STRATA = 5
 
 
 class Folds(NamedTuple):
-    """uint8 counts whose last two axes are (splits, rows). A row may be on neither side."""
+    """uint8 counts, at most 15, whose last two axes are (splits, rows). A row may be on neither side."""
 
     train: np.ndarray
     test: np.ndarray
@@ -111,6 +111,6 @@ def _counts(indices: Any, n_rows: int) -> np.ndarray:
     if rows.ndim != 1 or rows.dtype.kind not in "iu" or rows.min() < 0 or rows.max() >= n_rows:
         raise InputError(f"cv must hold row positions from 0 to {n_rows - 1:,}.")
     counts = np.bincount(rows.astype(np.intp), minlength=n_rows)
-    if counts.max() > 255:
-        raise InputError("A split of cv repeats a row over 255 times. Use sample_weight.")
+    if counts.max() > 15:
+        raise InputError("A split of cv repeats a row over 15 times. Use sample_weight.")
     return counts.astype(np.uint8)

@@ -101,7 +101,7 @@ class FrameTable(Table):
         self._plain = np.ones(self.n_columns, np.bool_)
         self._plain[list(self._converted)] = False
 
-    def _read(self, columns: Columns) -> np.ndarray:
+    def raw(self, columns: Columns) -> np.ndarray:
         plain = self._plain[columns]
         if plain.all():
             return np.array(self._numbers(columns), order="C")

@@ -41,13 +41,13 @@ class Table:
     def names(self) -> list[str]:
         return [f"x{j}" for j in range(self.n_columns)]
 
-    def _read(self, columns: Columns) -> np.ndarray:
-        """A new C-ordered float64 array, one row a column."""
+    def raw(self, columns: Columns) -> np.ndarray:
+        """As `dense`, but with infinite cells as they are, so no cell depends on other rows."""
         raise NotImplementedError
 
     def dense(self, columns: Columns = slice(None)) -> np.ndarray:
         """Some columns as a new float64 array of shape (columns, rows)."""
-        cells = self._read(columns)
+        cells = self.raw(columns)
         infinite = np.isinf(cells)
         if infinite.any():
             for j in np.flatnonzero(infinite.any(axis=1)):
@@ -81,8 +81,8 @@ class _Picked(Table):
         names = self._whole.names
         return [names[j] for j in self._columns]
 
-    def dense(self, columns: Columns = slice(None)) -> np.ndarray:
-        return self._whole.dense(self._columns[columns])
+    def raw(self, columns: Columns) -> np.ndarray:
+        return self._whole.raw(self._columns[columns])
 
     def sorted(self, columns: Columns = slice(None)) -> Block:
         return self._whole.sorted(self._columns[columns])
@@ -98,7 +98,7 @@ class ArrayTable(Table):
         super().__init__(array.shape, names)
         self.array = array
 
-    def _read(self, columns: Columns) -> np.ndarray:
+    def raw(self, columns: Columns) -> np.ndarray:
         return np.array(self.array[:, columns].T, np.float64, order="C")
 
 
@@ -112,7 +112,7 @@ class SparseTable(Table):
             self.matrix = self.matrix.copy()
             self.matrix.sum_duplicates()
 
-    def _read(self, columns: Columns) -> np.ndarray:
+    def raw(self, columns: Columns) -> np.ndarray:
         return np.asarray(self.matrix[:, columns].T.toarray(), np.float64, order="C")
 
     def sorted(self, columns: Columns = slice(None)) -> Block:

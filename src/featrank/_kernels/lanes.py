@@ -21,6 +21,7 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 BYTES = 64
 DOUBLES = BYTES // 8
 SINGLES = BYTES // 4
+LANE_NUMBERS = np.arange(DOUBLES, dtype=np.float64)
 Lanes = Any
 
 
@@ -74,6 +75,31 @@ def power_of_two(whole: Lanes) -> Lanes:
 
 def nearest(vector: Lanes) -> Lanes:
     return np.rint(vector)
+
+
+def count(mask: Lanes) -> int:
+    """How many lanes are true."""
+    return int(mask.sum())
+
+
+def leading(mask: Lanes) -> int:
+    """How many lanes are true before the first that is not."""
+    return int(mask.cumprod().sum())
+
+
+def packed(vector: Lanes, mask: Lanes) -> Lanes:
+    """The lanes where `mask` is true, moved to the front. The others are zero."""
+    return np.pad(vector[mask], (0, len(mask) - count(mask)))
+
+
+def take(array: np.ndarray, positions: Lanes) -> Lanes:
+    """The items at some positions, which are whole numbers held as floats."""
+    return array[positions.astype(np.intp)]
+
+
+def nibble(words: Lanes, position: Any) -> Lanes:
+    """Four bits of each int64 as a float64. `position` counts nibbles: one for all, or one each."""
+    return ((words >> 4 * position) & 15).astype(np.float64)
 
 
 def _full(dtype: Any) -> _Vector:
@@ -153,10 +179,10 @@ def _where(context: Any, builder: Any, signature: Any, values: Any) -> Any:
 
 @_define(total, lambda vector: vector.dtype, (_Vector,))
 def _total(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    value, count = values[0], signature.args[0].count
-    while count > 1:
-        count //= 2
-        halves = (_shuffled(builder, value, range(start, start + count)) for start in (0, count))
+    value, width = values[0], signature.args[0].count
+    while width > 1:
+        width //= 2
+        halves = (_shuffled(builder, value, range(start, start + width)) for start in (0, width))
         value = builder.fadd(*halves)
     return builder.extract_element(value, ir.IntType(32)(0))
 
@@ -169,6 +195,51 @@ def _power_of_two(context: Any, builder: Any, signature: Any, values: Any) -> An
     bias, shift = (ir.Constant(integers, n) for n in (layout.maxexp - 1, layout.nmant))
     exponent = builder.add(builder.fptosi(values[0], integers), bias)
     return builder.bitcast(builder.shl(exponent, shift), values[0].type)
+
+
+def _intrinsic(builder: Any, name: str, returned: Any, values: Any) -> Any:
+    signature = ir.FunctionType(returned, [value.type for value in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), values)
+
+
+def _mask_bits(builder: Any, mask: Any) -> Any:
+    return builder.zext(builder.bitcast(mask, ir.IntType(mask.type.count)), ir.IntType(64))
+
+
+@_define(count, lambda mask: types.int64, (_Vector,))
+def _count(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.ctpop(_mask_bits(builder, values[0]))
+
+
+@_define(leading, lambda mask: types.int64, (_Vector,))
+def _leading(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    return builder.cttz(builder.not_(_mask_bits(builder, values[0])), cgutils.true_bit)
+
+
+@_define(packed, lambda vector, mask: vector, (_Vector, _Vector))
+def _packed(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    vector, kind = signature.return_type, values[0].type
+    name = f"llvm.experimental.vector.compress.v{vector.count}f{vector.dtype.bitwidth}"
+    return _intrinsic(builder, name, kind, [*values, ir.Constant(kind, None)])
+
+
+@_define(take, lambda array, positions: _full(array.dtype), (types.Array, _Vector))
+def _take(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, values[0]).data
+    vector = ir.Constant(context.get_value_type(signature.return_type), ir.Undefined)
+    positions = builder.fptosi(values[1], ir.VectorType(ir.IntType(32), vector.type.count))
+    for lane in map(ir.IntType(32), range(vector.type.count)):
+        position = builder.zext(builder.extract_element(positions, lane), ir.IntType(64))
+        vector = builder.insert_element(vector, builder.load(builder.gep(data, [position])), lane)
+    return vector
+
+
+@_define(nibble, lambda words, position: _full(types.float64), *_OPERANDS)
+def _nibble(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    words, position = _operands(context, builder, signature.args, values)
+    shifted = builder.lshr(words, builder.shl(position, ir.Constant(words.type, 2)))
+    bits = builder.and_(shifted, ir.Constant(words.type, 15))
+    return builder.sitofp(bits, context.get_value_type(signature.return_type))
 
 
 def _binary(function: Any, instruction: Callable[..., Any], compares: bool = False) -> None:
@@ -186,10 +257,7 @@ def _unary(function: Any, intrinsic: str) -> None:
     def _emit(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         vector, kind = signature.return_type, values[0].type
         name = f"llvm.{intrinsic}.v{vector.count}f{vector.dtype.bitwidth}"
-        declared = cgutils.get_or_insert_function(
-            builder.module, ir.FunctionType(kind, [kind]), name
-        )
-        return builder.call(declared, values)
+        return _intrinsic(builder, name, kind, values)
 
 
 for _name, _opcode in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
@@ -198,5 +266,5 @@ for _name, _opcode in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "
         _binary(_function, lambda b, x, y, op=_opcode: getattr(b, op)(x, y, flags=["contract"]))
 for _name, _sign in {"lt": "<", "le": "<=", "gt": ">", "ge": ">=", "eq": "=="}.items():
     _binary(getattr(operator, _name), lambda b, x, y, op=_sign: b.fcmp_ordered(op, x, y), True)
-for _function, _intrinsic in ((abs, "fabs"), (root, "sqrt"), (nearest, "rint")):
-    _unary(_function, _intrinsic)
+for _function, _name in ((abs, "fabs"), (root, "sqrt"), (nearest, "rint")):
+    _unary(_function, _name)

@@ -97,7 +97,7 @@ def read_cells(table: Table, tree: Tree, levels: Levels) -> Cells:
         starts, values, rows = part.indptr, part.data.astype(np.float64), part.indices
     else:
         # Not `dense`, whose stand-in for an infinite cell depends on the other rows.
-        values = table._read(used).ravel() if len(used) else np.empty(0)
+        values = table.raw(used).ravel() if len(used) else np.empty(0)
         starts, rows = np.arange(len(used) + 1) * table.n_rows, np.empty(0)
     absent = np.zeros(len(used))
     for slot, j in enumerate(used.tolist()):

@@ -85,6 +85,12 @@ class Method:
     def combine(self, parts: Sequence[Scores], draws: Draws, details: bool) -> Scores:
         raise NotImplementedError
 
+    def __call__(self, X: Any, y: Any) -> Any:
+        """Scores for scikit-learn, so that `SelectKBest(KNN())` works."""
+        import featrank
+
+        return featrank.score_func(self)(X, y)
+
     def __str__(self) -> str:
         """The key and the options that differ from their defaults, as `parse` reads them."""
         options = [

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -11,32 +10,18 @@ from typing import Any
 import numpy as np
 
 from featrank._kernels.lanes import BYTES, DOUBLES
-from featrank._kernels.single.cases import PADDING, Cases, Side, Splits, gather, rescale
+from featrank._kernels.single.cases import PADDING, Cases, Lineup, Side, Splits, gather, rescale
 from featrank._kernels.sorting import Block
 
 _BATCH_VALUES = 1 << 17
-_FLOAT_ROWS = 8  # x, weight and mass on two sides, the predictions, and the places
 
 
-class _Spare(threading.local):
-    """Memory that a thread reuses, since first touching new pages costs more than `lr` itself."""
-
-    memory = np.empty(0)
-
-
-_spare = _Spare()
-
-
-def _rows(length: int) -> np.ndarray:
+def _rows(n_rows: int, length: int) -> np.ndarray:
     """Scratch rows that start on a vector's boundary, and not all in one cache set."""
     length = (length // 512 + 1) * 512 + 5 * DOUBLES
-    memory = _spare.memory
-    if len(memory) < _FLOAT_ROWS * length + DOUBLES:
-        memory = np.empty(_FLOAT_ROWS * length + DOUBLES)
-        if length < 4 * _BATCH_VALUES:
-            _spare.memory = memory
+    memory = np.empty(n_rows * length + DOUBLES)
     skip = -memory.ctypes.data % BYTES // memory.itemsize
-    return memory[skip : skip + _FLOAT_ROWS * length].reshape(_FLOAT_ROWS, length)
+    return memory[skip : skip + n_rows * length].reshape(n_rows, length)
 
 
 @dataclass
@@ -49,6 +34,7 @@ class Batch:
     span: slice  # of the block's cases, which count by column, then draw, then split
     predictions: np.ndarray  # room for one a test value
     _x: np.ndarray
+    _lineup: Lineup
     _cases: Cases
     _positive: int | None = None
     fitted: dict[Any, Any] = field(default_factory=dict)  # what a method keeps between classes
@@ -56,14 +42,22 @@ class Batch:
     def cases(self, positive: int) -> Cases:
         """The cases of one class against the rest."""
         if positive != self._positive:
-            gather(self.block, self._x, self.splits, positive, self.span.start, self._cases)
+            gather(
+                self.block,
+                self._x,
+                self.splits,
+                positive,
+                self.span.start,
+                self._lineup,
+                self._cases,
+            )
             self._positive = positive
         return self._cases
 
 
 def batches(block: Block, splits: Splits, n_classes: int, whole_draws: bool) -> Iterator[Batch]:
     """With `whole_draws`, a batch holds all the splits of a column's draw or none."""
-    n_draws, n_splits = splits.train.shape[:2]
+    n_draws, n_splits = splits.train_totals.shape[:2]
     unit = n_splits if whole_draws else 1
     room = (block.columns[1:] - block.columns[:-1] + PADDING) * unit
     reach = np.repeat(room, n_draws * n_splits // unit).cumsum()
@@ -72,20 +66,24 @@ def batches(block: Block, splits: Splits, n_classes: int, whole_draws: bool) -> 
     inner = np.searchsorted(reach, np.arange(size, reach[-1], size), side="right")
     edges = sorted({0, *inner.tolist(), len(reach)})
 
-    x = np.empty(len(block.values))
+    x = np.zeros(len(block.values) + DOUBLES)
     rescale(block, x)
-    rows = _rows(min(size + int(room.max()), int(reach[-1])) + DOUBLES)
+    rows = _rows(7, min(size + int(room.max()), int(reach[-1])))
+    entries = block.offsets[block.columns]
+    lined = _rows(3, int((entries[1:] - entries[:-1]).max()))
+    lineup = Lineup(lined[0], lined[1], lined[2].view(np.int64))
     for first, last in pairwise(edges):
         count = (last - first) * unit
         bounds, rates = np.empty((5, count + 1), np.int64), np.empty((3, count))
         cases = Cases(
             Side(rows[0], rows[1], rows[2], bounds[0], bounds[1, :count]),
             Side(rows[3], rows[4], rows[5], bounds[2], bounds[3, :count]),
-            rows[6].view(np.int32),
             bounds[4, :count],
             rates[0],
             rates[1],
             rates[2],
             count,
         )
-        yield Batch(block, splits, n_classes, slice(first * unit, last * unit), rows[7], x, cases)
+        yield Batch(
+            block, splits, n_classes, slice(first * unit, last * unit), rows[6], x, lineup, cases
+        )

@@ -140,8 +140,7 @@ class RandomForest(SingleVariable):
     tasks = BOTH_TASKS
 
     def fill(self, batch: Batch, cases: Cases, positive: int, order_only: bool) -> bool:
-        tables = np.zeros((64, neighbours.FOREST_REACH + 3))
-        neighbours.predict_forest(cases, tables, batch.predictions)
+        neighbours.predict_forest(cases, batch.predictions)
         return False
 
 

@@ -67,7 +67,7 @@ def _cross_validate(
     methods: Sequence[SingleVariable], block: Block, draws: Draws, details: bool
 ) -> list[Scores]:
     metric, splits = methods[0].measure(draws), draws.splits
-    n_draws, n_splits = splits.train.shape[:2]
+    n_draws, n_splits = splits.train_totals.shape[:2]
     marks = np.zeros((len(methods), len(block.zero) * n_draws * n_splits))
     totals = metric.totals.reshape(n_draws * n_splits, -1)
     for batch in batches(block, splits, draws.n_classes, metric.pooled):

@@ -22,6 +22,10 @@ _COLUMN_OVERHEAD = 8  # what an empty column costs, in cells
 _DRAW_CELLS = 1 << 22  # rows times draws held at once
 _KEPT_CELLS = 1 << 25  # sorted cells kept between calls, at up to 16 bytes each
 
+# Freeing one large array makes glibc keep smaller ones for reuse (its dynamic mmap threshold, in
+# mallopt(3)). Otherwise each block's arrays get new pages, which costs as much as sorting them.
+np.empty(30 << 20, np.uint8)
+
 
 class Engine:
     """Runs methods over one table. With `keep`, sorted blocks serve later calls too."""

@@ -81,7 +81,9 @@ def predict_density(cases: Cases, bandwidth: float, out: Array) -> None:
             both_weight = near_weight + load(sums, 4 * DOUBLES * i) + _PRIOR_WEIGHT
             both_mass = near_mass + load(sums, (4 * i + 1) * DOUBLES) + prior_mass
             row = cases.heaviest[case]
-            error = error + left_out_error(weight[i], mass[i], row, False, both_weight, both_mass)
+            error = error + left_out_error(
+                spread(weight[i]), spread(mass[i]), row, False, both_weight, both_mass
+            )
             near_weight, near_mass = near_weight + weight[i], near_mass + mass[i]
             store(sums, (4 * i + 2) * DOUBLES, near_weight)
             store(sums, (4 * i + 3) * DOUBLES, near_mass)

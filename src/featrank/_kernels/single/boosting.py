@@ -9,8 +9,8 @@ from __future__ import annotations
 import numpy as np
 
 from featrank._kernels.jit import Array, bare_kernel, step
-from featrank._kernels.lanes import DOUBLES, load, spread, store, total, where
-from featrank._kernels.single.cases import MODEL, Cases, snapped, values_of
+from featrank._kernels.lanes import DOUBLES, leading, load, spread, store, where
+from featrank._kernels.single.cases import MODEL, ROUNDING, Cases, snapped, values_of
 
 SHRINKAGE = 0.5  # of each least-squares stump
 _TIE = 1e-11
@@ -55,7 +55,7 @@ def predict_boosted(cases: Cases, rounds: int, numeric: bool, scratch: Array, ou
                 say = np.log((1 - error) / error) if error > _TIE else _CERTAIN
                 low, high = low * say, high * say
             last = int(lasts[cut])
-            threshold = 0.5 * (x[last] + x[last + 1])
+            threshold = 0.5 * (x[last] + x[last + 1]) + ROUNDING * abs(x[last])
             for q in range(first, end, DOUBLES):
                 vote = where(load(cases.test.x, q) <= threshold, spread(low), high)
                 store(out, q, load(out, q) + vote)
@@ -104,13 +104,9 @@ def _best_cut(weights: Array, signed: Array, n_cuts: int, gains: Array) -> int:
         bar = max(bar, gains[n_cuts + lane])
     bar *= 1 - _TIE
     cut = 0
-    while cut + DOUBLES < n_cuts and not total(where(load(gains, cut) >= bar, spread(1.0), 0.0)):
+    while cut < n_cuts and leading(load(gains, cut) < bar) == DOUBLES:
         cut += DOUBLES
-    ahead = True
-    for _ in range(DOUBLES):  # counts on without branching
-        ahead &= gains[cut] < bar
-        cut += ahead
-    return min(cut, n_cuts - 1)
+    return min(cut + leading(load(gains, cut) < bar), n_cuts - 1)
 
 
 @step

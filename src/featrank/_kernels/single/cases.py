@@ -13,11 +13,25 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._kernels.jit import Array, bare_kernel, inlined, step
-from featrank._kernels.lanes import DOUBLES
+from featrank._kernels.lanes import (
+    DOUBLES,
+    LANE_NUMBERS,
+    count,
+    leading,
+    load,
+    nibble,
+    packed,
+    spread,
+    store,
+    total,
+    where,
+)
 from featrank._kernels.sorting import Block
 
 NUMERIC = -1  # in place of the positive class, for a numeric target
 PADDING = DOUBLES + 1  # the most room that a case needs beyond its values
+SPLITS_PER_WORD = 8
+ROUNDING = 2.0**-51  # how far, relative to the values, a change of unit can move a midpoint
 # How a case is predicted: by a model, by its levels' rates, or by one rate for all known values.
 MODEL, LEVELS, FLAT = 0, 1, 2
 
@@ -43,7 +57,6 @@ class Side(NamedTuple):
 class Cases(NamedTuple):
     train: Side
     test: Side
-    place: Array  # for each test value, how many of its case's training values lie below it
     kind: Array  # MODEL, LEVELS or FLAT
     prior: Array  # the training fold's rate
     missing_rate: Array
@@ -61,6 +74,17 @@ def values_of(side: Side, case: int) -> tuple[Array, Array, Array, int]:
         side.mass[first:last],
         side.end[case] - first,
     )
+
+
+@step
+def advance(x: Array, n: int, place: int, value: float) -> int:
+    """Move `place` on to the first of a case's `n` padded values that is not below `value`."""
+    while place < n:
+        below = leading(load(x, place) < value)
+        place += below
+        if below < DOUBLES:
+            break
+    return min(place, n)
 
 
 @step
@@ -89,14 +113,12 @@ def rescale(block: Block, x: Array) -> None:
 
 @step
 def _number_grid(x: Array) -> None:
-    # Any pitch divides the first few gaps, which rules out most continuous columns at once.
+    finest, i = np.inf, 1
+    # The first few gaps rule out most continuous columns, which saves a pass.
     for n in (min(len(x), 4), len(x)):
-        finest = np.inf
-        for i in range(1, n):
-            finest = min(finest, x[i] - x[i - 1])
-        if n == len(x):
-            break
-        if not _pitch(x[:n], finest, 64):
+        while i < n:
+            finest, i = min(finest, x[i] - x[i - 1]), i + 1
+        if n < len(x) and not _pitch(x[:n], finest, 4 * _FINEST_DIVISION):
             return
     pitch = _pitch(x, finest, _FINEST_DIVISION) if x[-1] - x[0] < 1e9 * finest else 0.0
     if pitch:
@@ -120,118 +142,175 @@ def _pitch(x: Array, finest: float, divisions: int) -> float:
     return 0.0
 
 
-@bare_kernel
-def side_totals(y: Array, weights: Array, side: Array, n_classes: int, totals: Array) -> None:
-    """Add up one side of every split: totals[draw, split] is its weight, then the weight of each
-    class, or the mass and the weighted sum of squares of a numeric target."""
-    for draw in range(side.shape[0]):
-        for split in range(side.shape[1]):
-            out, whole, mass, squares = totals[draw, split], 0.0, 0.0, 0.0
-            for row in range(side.shape[2]):
-                weight = weights[draw, row] * side[draw, split, row]
-                whole += weight
-                if n_classes:
-                    out[1 + np.uint32(y[draw, row])] += weight
-                else:
-                    mass += weight * y[draw, row]
-                    squares += weight * y[draw, row] ** 2
-            out[0] = whole
-            if not n_classes:
-                out[1], out[2] = mass, squares
-
-
 class Splits(NamedTuple):
-    """Some draws with their folds, as `gather` reads them."""
+    """Some draws with their folds, as kernels read them."""
 
     y: Array  # (draws, rows)
     weights: Array
     heaviest: Array  # a draw
-    train: Array  # (draws, splits, rows)
-    test: Array
-    train_totals: Array  # (draws, splits, ...), from `side_totals`
+    # int64 (draws, words, rows). A word holds eight splits: nibble s counts the row in the
+    # training set of split s, and nibble 8 + s in its test set.
+    roles: Array
+    # (draws, splits, ...): a side's weight, and then the weight of each class, or the mass and
+    # the weighted sum of squares of a numeric target.
+    train_totals: Array
     test_totals: Array
 
 
 @bare_kernel
-def gather(
-    block: Block, x: Array, splits: Splits, positive: int, first_case: int, cases: Cases
-) -> None:
-    """Fill `cases` from number `first_case` on. Cases count by column, then draw, then split."""
-    n_draws, n_splits = splits.train.shape[:2]
-    train, test, rows, offsets = cases.train, cases.test, block.rows, block.offsets
-    j, problem = divmod(first_case, n_draws * n_splits)
-    draw, split = divmod(problem, n_splits)
-    one, label = np.uint64(1), np.float64(positive)
-    t = q = np.uint64(0)
-    for case in range(cases.n_cases):
+def enter_side(side: Array, is_test: bool, n_classes: int, splits: Splits) -> None:
+    """Add one side's counts (draws, splits, rows) to `splits`, whose roles and totals start at 0."""
+    totals = splits.test_totals if is_test else splits.train_totals
+    for draw in range(side.shape[0]):
         y, weights = splits.y[draw], splits.weights[draw]
-        in_train, in_test = splits.train[draw, split], splits.test[draw, split]
-        first, last = np.uint64(block.columns[j]), np.uint64(block.columns[j + 1])
-        train.start[case], test.start[case], t0 = t, q, t
-        entry = np.uint64(offsets[first])
-        train_weight = train_mass = test_weight = test_mass = 0.0
-        for group in range(first, last):
-            train_weight = train_mass = test_weight = test_mass = 0.0
-            while entry < offsets[group + one]:
-                row = rows[entry]
-                target = y[row] if positive == NUMERIC else (1.0 if y[row] == label else 0.0)
-                trained, tested = weights[row] * in_train[row], weights[row] * in_test[row]
-                train_weight += trained
-                train_mass += trained * target
-                test_weight += tested
-                test_mass += tested * target
-                entry += one
-            # Always write, and move on only where there was weight: no branch to mispredict.
-            train.x[t], train.weight[t], train.mass[t] = x[group], train_weight, train_mass
-            test.x[q], test.weight[q], test.mass[q] = x[group], test_weight, test_mass
-            cases.place[q] = t - t0
-            t += np.uint64(train_weight > 0)
-            q += np.uint64(test_weight > 0)
-        if block.values[last - one] == block.values[last - one]:
-            train_weight = train_mass = test_weight = test_mass = 0.0
-        # Otherwise the last group was the missing cells, which are kept apart.
-        train.end[case] = np.int64(t) - (train_weight > 0)
-        test.end[case] = np.int64(q) - (test_weight > 0)
+        for split in range(side.shape[1]):
+            counts, out = side[draw, split], totals[draw, split]
+            roles = splits.roles[draw, split // SPLITS_PER_WORD]
+            shift = 4 * (split % SPLITS_PER_WORD + SPLITS_PER_WORD * is_test)
+            for row in range(len(y)):
+                roles[row] |= np.int64(counts[row]) << shift
+            whole = mass = squares = 0.0
+            for row in range(len(y)):
+                weight = weights[row] * counts[row]
+                whole += weight
+                if n_classes > 2:
+                    out[1 + np.uint32(y[row])] += weight
+                else:
+                    mass += weight * y[row]
+                    squares += weight * (1 - y[row]) if n_classes else weight * y[row] ** 2
+            out[0] = whole
+            if n_classes <= 2:
+                out[1], out[2] = (squares, mass) if n_classes else (mass, squares)
 
-        column = max(positive, 0) + 1
-        whole, mass = splits.train_totals[draw, split, 0], splits.train_totals[draw, split, column]
-        if block.zero[j] >= 0:
-            zero, totals = x[block.zero[j]], splits.test_totals[draw, split]
-            below, added = _add_zeros(train, case, zero, whole, mass, train_weight, train_mass)
-            at, tested_zero = _add_zeros(
-                test, case, zero, totals[0], totals[column], test_weight, test_mass
+
+class Lineup(NamedTuple):
+    """Room for one column's listed rows under one draw, in the column's order, plus a vector."""
+
+    weight: Array
+    mass: Array
+    roles: Array
+
+
+@bare_kernel
+def gather(
+    block: Block, x: Array, splits: Splits, positive: int, first: int, lineup: Lineup, cases: Cases
+) -> None:
+    """Fill `cases` from number `first` on. Cases count by column, then draw, then split."""
+    n_draws, n_splits = splits.train_totals.shape[:2]
+    train, test, column = cases.train, cases.test, max(positive, 0) + 1
+    j, problem = divmod(first, n_draws * n_splits)
+    draw, split = divmod(problem, n_splits)
+    train.start[0] = test.start[0] = 0
+    for case in range(cases.n_cases):
+        low, high, zero = block.columns[j], block.columns[j + 1], block.zero[j]
+        offsets = block.offsets[low : high + 1]
+        word, role = divmod(split, SPLITS_PER_WORD)
+        if case == 0 or role == 0:
+            rows = block.rows[offsets[0] : offsets[-1]]
+            roles = splits.roles[draw, word]
+            _line_up(rows, splits.y[draw], splits.weights[draw], roles, positive, lineup)
+        n = high - low - (block.values[high - 1] != block.values[high - 1])
+        if zero < 0 and offsets[n] - offsets[0] == n:
+            train.end[case] = _deal_untied(x[low:], n, lineup, role, train, case)
+            test.end[case] = _deal_untied(x[low:], n, lineup, SPLITS_PER_WORD + role, test, case)
+        else:
+            _deal_tied(x[low:], offsets, n, lineup, role, cases, case)
+        absent = 0.0, 0.0, 0.0, 0.0
+        if n < high - low:
+            absent = _sums(
+                lineup, np.int64(offsets[n] - offsets[0]), np.int64(offsets[-1] - offsets[0]), role
             )
-            for i in range(test.end[case] - 1, at + tested_zero - 1, -1):
-                cases.place[i] = cases.place[i - tested_zero] + added
-            if tested_zero:
-                cases.place[at] = below - train.start[case]
 
-        prior = mass / whole if whole > 0 else 0.0
-        smoothing = 1.0 if block.categorical[j] or train_weight == 0 else 0.0
+        totals = splits.train_totals[draw, split]
+        if zero >= 0:
+            _add_zeros(train, case, x[zero], totals[0], totals[column], absent[0], absent[1])
+            tested = splits.test_totals[draw, split]
+            _add_zeros(test, case, x[zero], tested[0], tested[column], absent[2], absent[3])
+        prior = totals[column] / totals[0] if totals[0] > 0 else 0.0
+        smoothing = 1.0 if block.categorical[j] or absent[0] == 0 else 0.0
         cases.prior[case], cases.heaviest[case] = prior, splits.heaviest[draw]
-        cases.missing_rate[case] = (train_mass + smoothing * prior) / (train_weight + smoothing)
+        cases.missing_rate[case] = (absent[1] + smoothing * prior) / (absent[0] + smoothing)
         cases.kind[case] = LEVELS if block.categorical[j] else _model_or_flat(train, case)
-        t = np.uint64(_pad(train, case, 0))
-        q = np.uint64(_pad(test, case, np.int64(test_weight > 0)))
-        if test_weight > 0:
-            test.weight[test.end[case]], test.mass[test.end[case]] = test_weight, test_mass
+        _close(train, case, 0.0, 0.0)
+        _close(test, case, absent[2], absent[3])
 
         split += 1
         if split == n_splits:
             split, draw = 0, draw + 1
             if draw == n_draws:
                 draw, j = 0, j + 1
-    train.start[cases.n_cases], test.start[cases.n_cases] = t, q
+
+
+@step
+def _line_up(
+    rows: Array, y: Array, weights: Array, roles: Array, positive: int, lineup: Lineup
+) -> None:
+    weight, mass, lined_roles = lineup
+    for i in range(len(rows)):
+        weight[i], mass[i], lined_roles[i] = weights[rows[i]], y[rows[i]], roles[rows[i]]
+    for i in range(0, len(rows), DOUBLES):
+        target, weighed = load(mass, i), load(weight, i)
+        store(
+            mass,
+            i,
+            weighed * target if positive == NUMERIC else where(target == positive, weighed, 0.0),
+        )
+
+
+@step
+def _deal_untied(x: Array, n: int, lineup: Lineup, role: int, side: Side, case: int) -> int:
+    """Copy to one side its share of `n` values that have one row each. Returns where they end."""
+    end = side.start[case]
+    for i in range(0, n, DOUBLES):
+        copies = where(load(LANE_NUMBERS, 0) < n - i, nibble(load(lineup.roles, i), role), 0.0)
+        weight = load(lineup.weight, i) * copies
+        present = weight > 0.0
+        store(side.x, end, packed(load(x, i), present))
+        store(side.weight, end, packed(weight, present))
+        store(side.mass, end, packed(load(lineup.mass, i) * copies, present))
+        end += count(present)
+    return end
+
+
+@step
+def _sums(lineup: Lineup, first: int, last: int, role: int) -> tuple[float, float, float, float]:
+    """The training weight and mass of some lined-up rows, then their test weight and mass."""
+    if last - first == 1:
+        weight, mass, roles = lineup.weight[first], lineup.mass[first], lineup.roles[first]
+        trained, tested = (roles >> 4 * role) & 15, (roles >> 4 * (SPLITS_PER_WORD + role)) & 15
+        return weight * trained, mass * trained, weight * tested, mass * tested
+    train_weight = train_mass = test_weight = test_mass = spread(0.0)
+    for i in range(first, last, DOUBLES):
+        inside, roles = load(LANE_NUMBERS, 0) < last - i, load(lineup.roles, i)
+        weight = where(inside, load(lineup.weight, i), 0.0)
+        mass = where(inside, load(lineup.mass, i), 0.0)
+        trained, tested = nibble(roles, role), nibble(roles, SPLITS_PER_WORD + role)
+        train_weight, train_mass = train_weight + weight * trained, train_mass + mass * trained
+        test_weight, test_mass = test_weight + weight * tested, test_mass + mass * tested
+    return total(train_weight), total(train_mass), total(test_weight), total(test_mass)
+
+
+@step
+def _deal_tied(
+    x: Array, offsets: Array, n: int, lineup: Lineup, role: int, cases: Cases, case: int
+) -> None:
+    train, test, origin = cases.train, cases.test, np.int64(offsets[0])
+    t, q = np.uint64(train.start[case]), np.uint64(test.start[case])
+    for group in range(n):
+        sums = _sums(lineup, offsets[group] - origin, offsets[group + 1] - origin, role)
+        # Always write, and move on only where there was weight: no branch to mispredict.
+        train.x[t], train.weight[t], train.mass[t] = x[group], sums[0], sums[1]
+        test.x[q], test.weight[q], test.mass[q] = x[group], sums[2], sums[3]
+        t += np.uint64(sums[0] > 0)
+        q += np.uint64(sums[2] > 0)
+    train.end[case], test.end[case] = t, q
 
 
 @step
 def _add_zeros(
     side: Side, case: int, x: float, whole: float, mass: float, weight_out: float, mass_out: float
-) -> tuple[int, int]:
-    """Insert the unlisted rows: the side's totals less its listed and its missing (`_out`) rows.
-
-    Returns where they belong, and 1 if there were any.
-    """
+) -> None:
+    """Insert the unlisted rows: the side's totals less its listed and its missing (`_out`) rows."""
     weight, mass, at = whole - weight_out, mass - mass_out, side.start[case]
     for i in range(side.start[case], side.end[case]):
         weight -= side.weight[i]
@@ -239,14 +318,13 @@ def _add_zeros(
         at += side.x[i] < x
     residue = _RESIDUE * whole
     if weight <= residue:
-        return at, 0
+        return
     for i in range(side.end[case], at, -1):
         side.x[i], side.weight[i] = side.x[i - 1], side.weight[i - 1]
         side.mass[i] = side.mass[i - 1]
     mass = 0.0 if abs(mass) <= residue else weight if abs(weight - mass) <= residue else mass
     side.x[at], side.weight[at], side.mass[at] = x, weight, mass
     side.end[case] += 1
-    return at, 1
 
 
 @step
@@ -260,14 +338,13 @@ def _model_or_flat(train: Side, case: int) -> int:
 
 
 @step
-def _pad(side: Side, case: int, extra: int) -> int:
-    """Fill up with slots of no weight, leaving room for `extra` more. Returns the next start."""
+def _close(side: Side, case: int, missing_weight: float, missing_mass: float) -> None:
+    """Add the missing cells, and fill up to a whole vector with slots of no weight."""
     end = side.end[case]
-    following = (end + extra + DOUBLES - 1) & -DOUBLES
-    x = side.x[end - 1] if end > side.start[case] else 0.0
-    for i in range(DOUBLES):
-        side.x[end + i], side.weight[end + i], side.mass[end + i] = x, 0.0, 0.0
-    return following
+    store(side.x, end, spread(side.x[end - 1] if end > side.start[case] else 0.0))
+    store(side.weight, end, where(load(LANE_NUMBERS, 0) < 1, spread(missing_weight), 0.0))
+    store(side.mass, end, where(load(LANE_NUMBERS, 0) < 1, spread(missing_mass), 0.0))
+    side.start[case + 1] = (end + (missing_weight > 0) + DOUBLES - 1) & -DOUBLES
 
 
 @bare_kernel
@@ -277,8 +354,9 @@ def predict_rates(cases: Cases, log_odds: bool, out: Array) -> None:
         x, weight, mass, n = values_of(cases.train, case)
         first, end, prior = cases.test.start[case], cases.test.end[case], cases.prior[case]
         if cases.kind[case] == LEVELS:
+            i = np.int64(0)
             for q in range(first, end):
-                i, rate = cases.place[q], prior
+                i, rate = advance(x, n, i, cases.test.x[q]), prior
                 if i < n and x[i] == cases.test.x[q]:
                     rate = (mass[i] + prior) / (weight[i] + 1)
                 out[q] = _linked(rate, log_odds)

@@ -5,33 +5,103 @@ from __future__ import annotations
 import numpy as np
 
 from featrank._kernels.jit import Array, bare_kernel, step
-from featrank._kernels.single.cases import MODEL, Cases, snapped, values_of
+from featrank._kernels.lanes import (
+    DOUBLES,
+    LANE_NUMBERS,
+    Lanes,
+    count,
+    load,
+    spread,
+    store,
+    take,
+    total,
+    where,
+)
+from featrank._kernels.single.cases import MODEL, ROUNDING, Cases, advance, snapped, values_of
 from featrank._kernels.single.numerics import left_out_error
 
 CANDIDATE_KS = (1, 3, 5, 9, 15, 25, 41, 67, 109, 177)
-FOREST_REACH = 16  # a tree's nearest sampled row lies further out once in 9 million times
+FOREST_REACH = 16.0  # a tree's nearest sampled row lies further out once in 9 million times
 _MOST_TRIALS = 1024  # training values that a choice of k is tried on
 _SLACK = 1e-9  # fractional weights that add up to k must count as k
+
+# Eight values walk at once, one to a lane. A walk is the values, the positions of the next
+# training values below and above them, and the distances to those.
+Walk = tuple[Lanes, Lanes, Lanes, Lanes, Lanes]
+
+
+@step
+def _inside(position: Lanes, n: int) -> Lanes:
+    return where(position < 0.0, 0.0, where(position < n, position, n - 1))
+
+
+@step
+def _distance(x: Array, n: int, value: Lanes, position: Lanes) -> Lanes:
+    inside = _inside(position, n)
+    return where(inside == position, abs(take(x, inside) - value), np.inf)
+
+
+@step
+def _start(x: Array, n: int, value: Lanes, below: Lanes, above: Lanes) -> Walk:
+    return value, below, above, _distance(x, n, value, below), _distance(x, n, value, above)
+
+
+@step
+def _locate(cases: Cases, case: int, out: Array) -> None:
+    """For each test value, how many training values lie below it."""
+    x, _, _, n = values_of(cases.train, case)
+    place = np.int64(0)
+    for q in range(cases.test.start[case], cases.test.start[case + 1]):
+        place = advance(x, n, place, cases.test.x[q])
+        out[q] = place
 
 
 @step
 def _next_ring(
-    x: Array, weight: Array, mass: Array, n: int, value: float, left: int, right: int
-) -> tuple[float, float, int, int]:
-    """Take the nearer of the values just outside `left:right`, or both if they tie.
+    x: Array, weight: Array, mass: Array, n: int, walk: Walk, going: Lanes
+) -> tuple[Lanes, Lanes, Walk]:
+    """In the lanes still `going`, pass the nearest value left, or both if they tie.
 
-    Returns their weight and mass, and the wider span. Written to compile without branches.
+    Returns their weight and mass, which are zero in the other lanes, and the longer walk.
     """
-    below, above = np.uint64(max(left - 1, 0)), np.uint64(min(right, n - 1))
-    down, up = value - x[below], x[above] - value
-    go_down = (left > 0) & ((down <= up) | (right == n))
-    go_up = (right < n) & ((up <= down) | (left == 0))
-    return (
-        weight[below] * go_down + weight[above] * go_up,
-        mass[below] * go_down + mass[above] * go_up,
-        left - go_down,
-        right + go_up,
+    value, below, above, down, up = walk
+    tied = where(going, abs(down - up), np.inf) <= ROUNDING * (
+        abs(value) + where(down < up, down, up)
     )
+    more = more_mass = spread(0.0)
+    while True:
+        goes_down = where(going, down - up, 1.0) <= 0.0
+        goes_up = where(going, down - up, 0.0) > 0.0
+        position = _inside(where(goes_down, below, above), n)
+        more = where(going, more + take(weight, position), more)
+        more_mass = where(going, more_mass + take(mass, position), more_mass)
+        below, above = where(goes_down, below - 1.0, below), where(goes_up, above + 1.0, above)
+        further = _distance(x, n, value, where(goes_down, below, above))
+        # A side that tied must go next, however near the other side's new value is.
+        down = where(goes_down, further, where(tied, -1.0, down))
+        up = where(goes_up, further, where(tied, -1.0, up))
+        if not count(tied):
+            return more, more_mass, (value, below, above, down, up)
+        going, tied = tied, value < value
+
+
+@step
+def _unfinished(walk: Walk, n: int, passed: Lanes, goal: Lanes) -> Lanes:
+    """The lanes that have passed less weight than their goal, and have values left."""
+    return where(passed < goal, walk[2] - walk[1], np.inf) <= n
+
+
+@step
+def _vote(
+    x: Array, weight: Array, mass: Array, n: int, walk: Walk, votes: Lanes, yes: Lanes, k: Lanes
+) -> tuple[Lanes, Lanes, Walk]:
+    """Walk on until each lane has `k` votes."""
+    going = _unfinished(walk, n, votes, k - _SLACK)
+    while count(going):
+        more, more_yes, walk = _next_ring(x, weight, mass, n, walk, going)
+        votes, yes = votes + more, yes + more_yes
+        going = _unfinished(walk, n, votes, k - _SLACK)
+    return votes, yes, walk
 
 
 @bare_kernel
@@ -41,15 +111,14 @@ def predict_neighbours(cases: Cases, ks: Array, out: Array) -> None:
         if cases.kind[case] != MODEL:
             continue
         x, weight, mass, n = values_of(cases.train, case)
-        k = ks[case] - _SLACK
-        for q in range(cases.test.start[case], cases.test.end[case]):
-            left = right = np.int64(cases.place[q])
-            value, votes, yes = cases.test.x[q], 0.0, 0.0
-            while votes < k and right - left < n:
-                more, more_yes, left, right = _next_ring(x, weight, mass, n, value, left, right)
-                votes += more
-                yes += more_yes
-            out[q] = snapped(yes / votes)
+        _locate(cases, case, out)
+        for q in range(cases.test.start[case], cases.test.end[case], DOUBLES):
+            walk, none = (
+                _start(x, n, load(cases.test.x, q), load(out, q) - 1.0, load(out, q)),
+                spread(0.0),
+            )
+            votes, yes, _ = _vote(x, weight, mass, n, walk, none, none, spread(ks[case]))
+            store(out, q, snapped(yes / votes))
 
 
 @bare_kernel
@@ -59,21 +128,25 @@ def choose_k(cases: Cases, numeric: bool, errors: Array, ks: Array) -> None:
         if cases.kind[case] != MODEL:
             continue
         x, weight, mass, n = values_of(cases.train, case)
-        row, whole, n_candidates = cases.heaviest[case], 0.0, 1
-        for i in range(n):
-            whole += weight[i]
+        row, whole, n_candidates = cases.heaviest[case], _weight_of(weight, n), 1
         for c in range(len(errors)):
             errors[c] = 0.0
             n_candidates += c > 0 and 2 * CANDIDATE_KS[c] <= whole
-        for i in range(0, n, 1 + (n - 1) // _MOST_TRIALS):
-            left, right, votes, yes = i, i + 1, weight[i], mass[i]
+        stride = 1 + (n - 1) // _MOST_TRIALS
+        for first in range(0, n, stride * DOUBLES):
+            wanted = load(LANE_NUMBERS, 0) * stride + first
+            at = _inside(wanted, n)
+            walk = _start(x, n, take(x, at), at - 1.0, at + 1.0)
+            votes, yes = take(weight, at), take(mass, at)
+            own, own_mass, left_out = (
+                where(at == wanted, votes, 0.0),
+                yes,
+                where(votes < row, votes, row),
+            )
             for c in range(n_candidates):
-                k = CANDIDATE_KS[c] + min(row, weight[i]) - _SLACK
-                while votes < k and right - left < n:
-                    more, more_yes, left, right = _next_ring(x, weight, mass, n, x[i], left, right)
-                    votes += more
-                    yes += more_yes
-                errors[c] += left_out_error(weight[i], mass[i], row, numeric, votes, yes)
+                k = left_out + CANDIDATE_KS[c]
+                votes, yes, walk = _vote(x, weight, mass, n, walk, votes, yes, k)
+                errors[c] += total(left_out_error(own, own_mass, row, numeric, votes, yes))
         best = 0
         for c in range(n_candidates):
             best = c if errors[c] < errors[best] * (1 - 1e-9) else best
@@ -81,34 +154,45 @@ def choose_k(cases: Cases, numeric: bool, errors: Array, ks: Array) -> None:
 
 
 @bare_kernel
-def predict_forest(cases: Cases, tables: Array, out: Array) -> None:
+def predict_forest(cases: Cases, out: Array) -> None:
     """The mean of endlessly many fully grown trees.
 
     A tree answers with the nearest row of its bootstrap sample, and the j nearest of n rows are
-    all left out with probability (1 - j/n)^n. `tables` starts as zeros and remembers those, in
-    rows of FOREST_REACH + 3 numbers of which the last is n.
+    all left out with probability (1 - j/n)^n.
     """
     for case in range(cases.n_cases):
         if cases.kind[case] != MODEL:
             continue
         x, weight, mass, n = values_of(cases.train, case)
-        whole = 0.0
-        for i in range(n):
-            whole += weight[i]
-        n_rows = max(np.rint(whole), 1.0)
-        missed = tables[int(n_rows) % len(tables)]
-        if missed[-1] != n_rows:
-            missed[-1] = n_rows
-            for j in range(FOREST_REACH):
-                missed[j] = max(1 - j / n_rows, 0.0) ** n_rows
-        for q in range(cases.test.start[case], cases.test.end[case]):
-            left = right = np.int64(cases.place[q])
-            value, passed, rest, rate, mean = cases.test.x[q], 0.0, 1.0, 0.0, 0.0
-            while passed < FOREST_REACH and right - left < n:
-                more, more_mass, left, right = _next_ring(x, weight, mass, n, value, left, right)
-                passed, rate = min(passed + more, FOREST_REACH), more_mass / more
-                j = np.uint32(passed)
-                beyond = missed[j] + (passed - j) * (missed[j + np.uint32(1)] - missed[j])
-                mean += (rest - beyond) * rate
-                rest = beyond
-            out[q] = snapped(mean + rest * rate)
+        whole, reach = _weight_of(weight, n), spread(FOREST_REACH - _SLACK)
+        _locate(cases, case, out)
+        for q in range(cases.test.start[case], cases.test.end[case], DOUBLES):
+            walk = _start(x, n, load(cases.test.x, q), load(out, q) - 1.0, load(out, q))
+            passed, rate, mean, rest = spread(0.0), spread(0.0), spread(0.0), spread(1.0)
+            going = passed < reach
+            while count(going):
+                more, more_mass, walk = _next_ring(x, weight, mass, n, walk, going)
+                passed, rate = passed + more, where(going, more_mass / more, rate)
+                beyond = _power(abs(1.0 - passed * (1 / whole)), max(round(whole), 1))
+                mean, rest = mean + (rest - beyond) * rate, beyond
+                going = _unfinished(walk, n, passed, reach)
+            store(out, q, snapped(mean + rest * rate))
+
+
+@step
+def _weight_of(weight: Array, n: int) -> float:
+    whole = spread(0.0)
+    for i in range(0, n, DOUBLES):
+        whole = whole + load(weight, i)
+    return total(whole)
+
+
+@step
+def _power(base: Lanes, exponent: int) -> Lanes:
+    result = spread(1.0)
+    while exponent:
+        if exponent & 1:
+            result = result * base
+        # Tiny powers would turn subnormal, which is slow on some processors.
+        base, exponent = where(base < 1e-30, 0.0, base * base), exponent >> 1
+    return result

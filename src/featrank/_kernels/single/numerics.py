@@ -115,14 +115,14 @@ def bulk(x: Array, n: int) -> tuple[float, float]:
 
 @step
 def left_out_error(
-    weight: float, mass: float, row: float, numeric: bool, near_weight: Lanes, near_mass: Lanes
+    weight: Lanes, mass: Lanes, row: float, numeric: bool, near_weight: Lanes, near_mass: Lanes
 ) -> Lanes:
-    """The squared error on one value's rows when each in turn is left out of its neighbourhood.
+    """The squared error on a value's rows when each in turn is left out of its neighbourhood.
 
     `near_weight` and `near_mass` include the value itself, and `row` is the weight of one row.
     A numeric target has variance 1, which stands in for the unknown spread among tied rows.
     """
-    rate, row = mass / weight, min(row, weight)
-    within = weight - row if numeric else mass * (1 - rate)
-    miss, leverage = near_mass / near_weight - rate, near_weight / (near_weight - row)
-    return leverage * leverage * (within + weight * miss * miss)
+    rate, own = mass / weight, where(weight < row, weight, row)
+    within = weight - own if numeric else mass * (1.0 - rate)
+    miss, leverage = near_mass / near_weight - rate, near_weight / (near_weight - own)
+    return where(weight > 0.0, leverage * leverage * (within + weight * miss * miss), 0.0)
