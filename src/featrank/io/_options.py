@@ -37,6 +37,9 @@ class Options:
     rename_duplicates: bool = False
     features_in_rows: bool = False
     input_format: Format | None = None
+    # Set by the reader itself:
+    first_is_id: bool = False  # keep the first column as it is written
+    all_text: bool = False  # keep every column as it is written
 
     def __post_init__(self) -> None:
         for kind in self.kinds.values():
@@ -45,6 +48,8 @@ class Options:
             check_choice("input format", self.input_format, get_args(Format))
         if self.decimal not in (None, ".", ","):
             raise InputError(f"{option('decimal')} must be '.' or ',', not {self.decimal!r}.")
+        if self.date_format is not None and "%" not in self.date_format:
+            check_choice("date format", self.date_format, ("day-first", "month-first"))
         if self.header is not None:
             check_count("header", self.header, least=0)
         if not all(isinstance(line, int) and line for line in self.skip_rows):

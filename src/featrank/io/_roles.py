@@ -1,0 +1,182 @@
+"""Dealing the columns of a table out to their roles: features, target, ID, group and weight."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from featrank._errors import InputError, listing
+from featrank._text import counted
+from featrank.io._kinds import Typist, whole_if_possible
+from featrank.io._layout import check_no_totals, summary_label
+from featrank.io._options import Options, option
+from featrank.io._table import USUAL_TARGETS, Column, Table, Text, find, lookup
+from featrank.io.loaded import Loaded
+
+_MOST_SPARSE_SERIES = 50_000  # pandas needs an object for each sparse column
+
+
+def dealt(table: Table, options: Options, name: str) -> Loaded:
+    """`table` with every column given its role and its kind."""
+    names = dict.fromkeys([*table.side, *table.columns, *table.matrix_names])
+    roles = _roles(table, names, options)
+    ignored = {
+        find(wanted, names, "column to ignore called")
+        for wanted in options.ignore
+        if not lookup(wanted, table.left_out)
+    }
+    kinds = {find(wanted, names, "column"): kind for wanted, kind in options.kinds.items()}
+    for role, column in list(roles.items()):
+        if column in ignored and (role == "target" or getattr(options, role)):
+            raise InputError(f"{column!r} is the {role} column, so it cannot be ignored.")
+        if column in ignored:
+            del roles[role]
+    label = summary_label(table) if table.typed_by_hand else None
+    leaving = ignored | set(roles.values())
+    _lift_from_matrix(table, leaving, set(kinds), bool(options.missing))
+    typist = Typist(options, table.marks, table.remarks)
+    parts = {
+        role: _part(typist, role, column, table.column(column), kinds.get(column))
+        for role, column in roles.items()
+    }
+    features = {
+        column: typist.typed(column, cells, kinds.get(column))
+        for column, cells in table.columns.items()
+        if column not in leaving
+    }
+    if table.typed_by_hand:
+        check_no_totals([*features.values(), parts["target"]], label)
+    table.columns, table.side = features, parts
+    _drop_unlabelled(table, roles["target"])
+    _check_parts(table.side, roles)
+    series = {role: pd.Series(cells, name=roles[role]) for role, cells in table.side.items()}
+    return Loaded(
+        _features(table),
+        series["target"],
+        groups=series.get("group"),
+        weights=series.get("weight"),
+        ids=series.get("id"),
+        name=name,
+        remarks=tuple(table.remarks),
+    )
+
+
+def _roles(table: Table, names: dict[str, None], options: Options) -> dict[str, str]:
+    given = {
+        role: find(wanted, names, f"{role} column")
+        for role in ("target", "id", "group", "weight")
+        if (wanted := getattr(options, role)) is not None
+    }
+    roles = {r: c for r, c in table.roles.items() if c not in given.values()} | given
+    if "target" not in roles:
+        # In the middle of a table, "class" is as likely a passenger's as the outcome.
+        features = [*table.columns, *table.matrix_names]
+        likely = {*table.side, *features[:1], *features[-1:]}
+        usual = [name for name in likely if name.lower() in USUAL_TARGETS]
+        if len(usual) != 1:
+            choices = [name for name in table.side if name not in roles.values()] or list(names)
+            last = f" The last is {choices[-1]!r}." if len(choices) > 12 else ""
+            raise InputError(
+                f"Name the target column with {option('target')}. "
+                f"The columns are {listing(choices, 12)}.{last}"
+            )
+        roles["target"] = usual[0]
+    for role, column in roles.items():
+        if role != "target" and column == roles["target"]:
+            raise InputError(f"{column!r} cannot be both the target and the {role} column.")
+    return roles
+
+
+def _lift_from_matrix(table: Table, leaving: set[str], forced: set[str], recode: bool) -> None:
+    """Take the columns that are not plain numeric features out of the table's matrix."""
+    if table.matrix is None:
+        return
+    matrix, names = table.matrix, table.matrix_names
+    is_dense = isinstance(matrix, np.ndarray)
+    if is_dense and (recode or forced - table.side.keys()):
+        table.columns, table.matrix = dict(zip(names, matrix.T, strict=True)), None
+        return
+    if recode or forced - leaving:
+        raise InputError(
+            f"The features of a sparse file are numbers; {option('missing')} and a forced kind "
+            "do not apply to them."
+        )
+    lifted = [j for j, name in enumerate(names) if name in leaving]
+    for j in lifted:
+        cells = matrix[:, j] if is_dense else matrix[:, [j]].toarray()[:, 0]
+        table.side.setdefault(names[j], whole_if_possible(cells))
+    if lifted:
+        table.matrix = matrix[:, np.delete(np.arange(len(names)), lifted)]
+        table.matrix_names = [name for name in names if name not in leaving]
+
+
+def _part(typist: Typist, role: str, name: str, column: Column, kind: str | None) -> Column:
+    if role == "target":
+        column = typist.target(name, column, kind)
+    elif role == "weight":
+        column = typist.typed(name, column, "numeric")
+    elif kind or isinstance(column, Text):
+        column = typist.typed(name, column, kind or "text")
+    return column.to_dense() if isinstance(column, pd.arrays.SparseArray) else column
+
+
+def _drop_unlabelled(table: Table, target: str) -> None:
+    absent = np.asarray(pd.isna(table.side["target"]))
+    if absent.all():
+        raise InputError(f"No row has a value in the target column {target!r}.")
+    if not absent.any():
+        return
+    table.remarks.append(
+        f"Left out {counted(absent.sum(), 'row')} with no value for {target!r} "
+        f"(first: data row {absent.argmax() + 1})."
+    )
+    table.keep_rows(~absent)
+    y = table.side["target"]
+    if y.dtype.kind in "bf":  # the gaps were all that kept it from a plainer type
+        table.side["target"] = np.asarray(y, bool) if y.dtype.kind == "b" else whole_if_possible(y)
+
+
+def _check_parts(parts: dict[str, Column], roles: dict[str, str]) -> None:
+    if "weight" in parts:
+        wrong = ~(np.isfinite(parts["weight"]) & (parts["weight"] >= 0))
+        if wrong.any():
+            raise InputError(
+                f"The weight column {roles['weight']!r} must hold a number of 0 or more in every "
+                f"row, but data row {wrong.argmax() + 1} has {parts['weight'][wrong][0]}."
+            )
+    if "group" in parts and (absent := np.asarray(pd.isna(parts["group"]))).any():
+        raise InputError(
+            f"The group column {roles['group']!r} is empty in {counted(absent.sum(), 'row')} "
+            f"(first: data row {absent.argmax() + 1}). Give every row a group."
+        )
+
+
+def _features(table: Table) -> Any:
+    matrix, names = table.matrix, table.matrix_names
+    if not (table.columns if matrix is None else names):
+        raise InputError(
+            "There are no feature columns beside the target. If the columns were not told apart, "
+            f"name the separator with {option('sep')}."
+        )
+    if matrix is None:
+        return pd.DataFrame(table.columns)
+    if isinstance(matrix, np.ndarray):
+        return pd.DataFrame(matrix, columns=names, copy=False)
+    if len(names) > _MOST_SPARSE_SERIES:
+        from featrank._data.tables import SparseTable
+
+        return SparseTable(matrix, names)
+    matrix.sum_duplicates()
+    frame = pd.DataFrame.sparse.from_spmatrix(matrix, columns=names)
+    if frame.iloc[:, 0].dtype.fill_value == 0:
+        return frame
+    # pandas 3 takes the absent cells of a float matrix for missing ones.
+    stored = {name: column.array for name, column in frame.items()}
+    return pd.DataFrame(
+        {
+            name: pd.arrays.SparseArray(cells.sp_values, cells.sp_index, fill_value=0.0)
+            for name, cells in stored.items()
+        }
+    )
