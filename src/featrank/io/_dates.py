@@ -52,7 +52,8 @@ _SPELLINGS = [
 ]
 _WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _CLOCK = re.compile(
-    r"(?:^|t|(?<=\d{4}):|,? (?:at )?)(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))? ?(?:([ap])\.?m\.?)?"
+    r"(?:^|t|(?<=\d{4}):|,? (?:at )?)(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?"
+    r" ?(?:([ap])\.?m\.?)?"
     r" ?(?:z|utc|[a-z]{2,3}t)?(?:([+-])(\d\d):?(\d\d)?)?$"
 )
 _YEAR_AFTER_CLOCK = re.compile(r"(.*?) +(\d\d?)( \d\d:\d\d.*)( \d{4})")  # as C and Java print
