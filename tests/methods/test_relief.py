@@ -45,17 +45,20 @@ def xor(n, m, seed=0):
     return X, X[:, 0] ^ X[:, 1]
 
 
-@pytest.fixture(params=["whole", "strips", "streamed"])
+@pytest.fixture(params=["whole", "strips", "narrow", "streamed"])
 def layout(request, monkeypatch):
     """Make a small table take the paths of a large one."""
     if request.param != "whole":
         monkeypatch.setattr(_relief_space, "_STRIP", 9)
+        monkeypatch.setattr(_relief_space, "_MIRRORED_COLUMNS", 0)
         monkeypatch.setattr(_relief_space, "_PANEL", 700)
         monkeypatch.setattr(_relief_space, "_TASK_COLUMNS", 8)
         monkeypatch.setattr(_relief_space, "_STEP", 500)
         monkeypatch.setattr(_relief_search, "_WAITING_PAIRS", 1)
+    if request.param == "narrow":
+        monkeypatch.setattr(_relief_space, "_WIDENED_CELLS", 0)
     if request.param == "streamed":
-        monkeypatch.setattr(_relief_space, "_KEPT_CELLS", 0)
+        monkeypatch.setattr(_relief_space, "_KEPT_BYTES", 5000)
         monkeypatch.setattr(_relief_search, "_MIRRORED_ROWS", 0)
 
 
@@ -91,6 +94,26 @@ def test_wide_tables_equal_the_oracle(levels):
     X, y = rng.integers(0, levels, (45, 2700)).astype(np.int16), rng.integers(0, 2, 45)
     same(scores(X, y, "relieff"), oracle.relieff(X, y))
     same(scores(X, y, "multisurf"), oracle.multisurf(X, y))
+
+
+@pytest.mark.parametrize("missing", [0, 0.1])
+def test_bit_packed_columns_beside_others_equal_the_oracle(monkeypatch, missing):
+    monkeypatch.setattr(_relief_space, "_STRIP", 16)
+    monkeypatch.setattr(_relief_space, "_WIDENED_CELLS", 0)
+    X, rng = messy(tied=True)
+    genotypes = pd.DataFrame(rng.integers(-1, 2, (70, 230))).mask(rng.random((70, 230)) < missing)
+    X, y = pd.concat([genotypes, X], axis=1), rng.integers(0, 2, 70)
+    same(scores(X, y, "relieff"), oracle.relieff(X, y))
+    same(scores(genotypes, y, "multisurf"), oracle.multisurf(genotypes, y))
+
+
+@pytest.mark.parametrize("k", [1, 10, 150, 1000])
+def test_uneven_weights_and_classes_equal_the_oracle(k):
+    rng = np.random.default_rng(k)
+    X, y = np.sort(rng.normal(size=(300, 2)), axis=0), rng.random(300) < 0.1
+    weights = rng.lognormal(0, 2, 300)
+    weights /= weights.mean()
+    same(scores(X, y, f"relieff:k={k}", sample_weight=weights), oracle.relieff(X, y, k, weights))
 
 
 def test_distances_closer_than_float32_can_tell_are_not_ties():
@@ -200,7 +223,7 @@ def test_sparse_equals_dense_and_stays_sparse(layout, monkeypatch, method, numer
     y = rng.normal(size=60) if numeric else rng.integers(0, 3, 60)
     given = {"sample_weight": rng.integers(0, 3, 60), "groups": rng.integers(0, 30, 60)}
     expected = scores(X, y, method, **given)
-    monkeypatch.delattr(SparseTable, "_read")
+    monkeypatch.setattr(SparseTable, "dense", None)
     same(scores(sparse.csr_array(X), y, method, **given), expected)
     same(scores(sparse.csr_array(X.shape), y, method), 0)
 

@@ -6,11 +6,15 @@ as far from the other cell as it could be, and a missing level differs by 1 - 1/
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, bare_kernel, step
 from featrank._kernels.lanes import DOUBLES, Lanes, load, spread, store, where
 from featrank._kernels.relief_neighbours import Pairs
+from featrank._kernels.row_sets import count_shared
+from featrank._kernels.widening import load_doubles
 
 ROWS = 4 * DOUBLES  # a panel of distances is padded to a multiple of this many rows
 TARGETS = 4  # and of this many targets
@@ -19,48 +23,87 @@ _DEPTH = 64  # columns packed at once, to stay in the first-level cache
 Four = tuple[Lanes, Lanes, Lanes, Lanes]
 
 
+class Cells(NamedTuple):
+    """A run of columns, by row and padded to whole vectors. The rest have an entry a column."""
+
+    values: Array  # float64 and scaled; or float32 or uint8, to be scaled on the way in
+    origins: Array
+    spans: Array
+    blanks: Array  # what a missing level differs by, or NUMERIC
+    gaps: Array  # how many cells are missing
+
+
+class Pass(NamedTuple):
+    """Which distances to find. Both lists of rows are padded with repeats to a multiple of ROWS."""
+
+    targets: Array
+    rows: Array
+    upper: bool  # the rows start with the targets, and pairs below that diagonal may be skipped
+    panel: Array  # (targets, rows), which the kernels add to
+    room: Array  # from `packing_room`
+
+
 def aligned(height: int, width: int) -> Array:
     """An empty array that starts on a cache line: a vector across two lines costs two loads."""
     room = np.empty(height * width + DOUBLES)
-    start = -room.ctypes.data // 8 % DOUBLES
+    start = -room.__array_interface__["data"][0] // 8 % DOUBLES
     return room[start : start + height * width].reshape(height, width)
 
 
-def packing_room() -> Array:
-    """Scratch for the distance kernels."""
-    return aligned(_DEPTH, ROWS)
+def packing_room(n_targets: int) -> Array:
+    """Scratch for the distance kernels: a pack of rows, then packs of targets, each with sums."""
+    return aligned((2 + n_targets // ROWS) * (_DEPTH + 1), ROWS).reshape(-1, _DEPTH + 1, ROWS)
 
 
-@kernel
-def scale_columns(
-    columns: Array, rows: Array, blanks: Array, cells: Array, low: Array, high: Array, gaps: Array
-) -> None:
-    """Write some `rows` of `columns` (columns, rows) to `cells` (rows, whole vectors), scaled.
+@bare_kernel
+def transpose(source: Array, lines: Array, out: Array, start: int, count: int) -> None:
+    """`out[i, start + j] = source[j, lines[i]]` for `count` values of j."""
+    whole = count - count % DOUBLES
+    for j in range(0, whole, DOUBLES):
+        some = source[j:]
+        for i in range(len(lines)):
+            line, row = np.uint64(lines[i]), out[i, start + j :]
+            for lane in range(DOUBLES):
+                row[lane] = some[lane, line]
+    for j in range(whole, count):
+        for i in range(len(lines)):
+            out[i, start + j] = source[j, lines[i]]
 
-    Also gives each column's extremes and number of missing cells. An empty column becomes zeros.
+
+@bare_kernel
+def survey(values: Array, low: Array, high: Array, gaps: Array) -> None:
+    """Each column's extremes and number of missing cells."""
+    n, width = values.shape
+    for top in range(0, n, _DEPTH):
+        for first in range(0, width, DOUBLES):
+            least, most, missing = load(low, first), load(high, first), load(gaps, first)
+            for i in range(top, min(top + _DEPTH, n)):
+                value = load(values, i * width + first)
+                least, most = _smaller(value, least), where(value > most, value, most)
+                missing += where(value == value, spread(0.0), 1.0)
+            store(low, first, least)
+            store(high, first, most)
+            store(gaps, first, missing)
+
+
+@bare_kernel
+def scale(values: Array, low: Array, high: Array, blanks: Array, strays: Array) -> None:
+    """Scale the numeric columns in place. An empty column becomes zeros.
+
+    `strays` becomes positive for the columns with any value but 0, 1/2 and 1.
     """
-    n, width = cells.shape
-    for first in range(0, width, DOUBLES):
-        count = min(DOUBLES, len(columns) - first)
-        for i in range(n):
-            store(cells, i * width + first, spread(0.0))
-            row, out = np.uint64(rows[i]), cells[i, first:]
-            for j in range(count):
-                out[j] = columns[np.uint64(first + j), row]
-        least, most, missing = spread(np.inf), spread(-np.inf), spread(0.0)
-        for i in range(n):
-            value = load(cells, i * width + first)
-            least, most = where(value < least, value, least), where(value > most, value, most)
-            missing += where(value == value, spread(0.0), 1.0)
-        store(low, first, least)
-        store(high, first, most)
-        store(gaps, first, missing)
-        # Halves, because the range of two finite numbers can overflow.
-        span = most * 0.5 - least * 0.5
-        span = where(load(blanks, first) < 0.0, where(span > 0.0, span, 0.5), 0.5)
-        for i in range(n):
-            value = (load(cells, i * width + first) * 0.5 - least * 0.5) / span
-            store(cells, i * width + first, where(least <= most, value, 0.0))
+    n, width = values.shape
+    for top in range(0, n, _DEPTH):
+        for first in range(0, width, DOUBLES):
+            least, most, stray = load(low, first), load(high, first), load(strays, first)
+            span = most * 0.5 - least * 0.5  # halves, because a range can overflow
+            span = where(load(blanks, first) < 0.0, where(span > 0.0, span, 0.5), 0.5)
+            for i in range(top, min(top + _DEPTH, n)):
+                value = (load(values, i * width + first) * 0.5 - least * 0.5) / span
+                store(values, i * width + first, where(least <= most, value, 0.0))
+                off = abs(value * (value - 0.5) * (value - 1.0))
+                stray = where(off > stray, off, stray)
+            store(strays, first, stray)
 
 
 @step
@@ -81,23 +124,31 @@ def _any_gap(a: Lanes, b: Lanes, blank: Lanes) -> Lanes:
 
 
 @step
-def _pack(cells: Array, first: int, columns: Array, packed: Array) -> None:
-    """Turn a run of rows on its side, so that a vector holds one column of several rows."""
-    for i in range(ROWS):
-        row = cells[min(first + i, len(cells) - 1)]
+def _pack(cells: Cells, rows: Array, first: int, columns: Array, packed: Array) -> None:
+    """Turn some rows on their side, so that a vector holds one scaled column of several rows."""
+    for start in range(0, ROWS, TARGETS):
+        a, b = cells.values[rows[first + start]], cells.values[rows[first + start + 1]]
+        c, d = cells.values[rows[first + start + 2]], cells.values[rows[first + start + 3]]
         for j in range(len(columns)):
-            packed[j, i] = row[np.uint64(columns[j])]
+            column, out = np.uint64(columns[j]), packed[j, start:]
+            out[0], out[1], out[2], out[3] = a[column], b[column], c[column], d[column]
+    if cells.values.itemsize < 8:
+        for j in range(len(columns)):
+            origin, span = cells.origins[columns[j]], cells.spans[columns[j]]
+            for at in range(j * ROWS, (j + 1) * ROWS, DOUBLES):
+                store(packed, at, (load(packed, at) - origin) / span)
 
 
 @step
-def _fill(packed: Array, depth: int, start: int) -> Lanes:
-    """Put 1/2 in missing cells, and sum the rows with 1/2 more for each of those."""
-    sums = spread(0.0)
-    for j in range(depth):
-        value = load(packed, j * ROWS + start)
-        sums += where(value == value, value, 1.0)
-        store(packed, j * ROWS + start, where(value == value, value, 0.5))
-    return sums
+def _fill(packed: Array, depth: int) -> None:
+    """Put 1/2 in missing cells, and in the last line the rows' sums with 1/2 more for each."""
+    for start in range(0, ROWS, DOUBLES):
+        sums = spread(0.0)
+        for j in range(depth):
+            value = load(packed, j * ROWS + start)
+            sums += where(value == value, value, 1.0)
+            store(packed, j * ROWS + start, where(value == value, value, 0.5))
+        store(packed, _DEPTH * ROWS + start, sums)
 
 
 @step
@@ -141,98 +192,121 @@ def _settle(panel: Array, start: int, own: float, others: Four, shared: Four) ->
     _store_four(panel, start, sums)
 
 
-@kernel
-def add_number_distances(
-    cells: Array,
-    columns: Array,
-    targets: Array,
-    upper: bool,
-    one: float,
-    packed: Array,
-    panel: Array,
-) -> None:
-    """Add to `panel` (targets, rows) the differences in some numeric columns.
+@step
+def _reach(job: Pass, first: int) -> int:
+    return min(first + ROWS, len(job.panel)) if job.upper else len(job.panel)
+
+
+@bare_kernel
+def add_number_distances(cells: Cells, columns: Array, one: float, job: Pass) -> None:
+    """Add the differences in some numeric columns.
 
     |a - b| = a + b - 2 min(a, b) leaves two operations a pair, and sixteen sums stay in registers.
     A missing cell needs no test: it is the value 1/2, and 1/2 further from every row.
     `one` is 1.0: multiplying by it moves the additions off the units that take the minima.
-    With `upper`, the targets are consecutive, the panel starts at the first of them, and pairs
-    below its diagonal may be skipped.
     """
-    own, own_sums = np.empty((len(targets), _DEPTH)), np.empty(len(targets))
-    row_sums, width = np.empty(ROWS), panel.shape[1]
-    skipped = targets[0] if upper else 0
+    panel, packed, width = job.panel, job.room[0], len(job.rows)
     for offset in range(0, len(columns), _DEPTH):
         some = columns[offset : offset + _DEPTH]
-        for t in range(len(targets)):
-            row, total = cells[targets[t]], 0.0
-            for j in range(len(some)):
-                value = row[np.uint64(some[j])]
-                own[t, j] = value if value == value else 0.5
-                total += value if value == value else 1.0
-            own_sums[t] = total
+        for first in range(0, len(job.targets), ROWS):
+            _pack(cells, job.targets, first, some, job.room[1 + first // ROWS])
+            _fill(job.room[1 + first // ROWS], len(some))
         for first in range(0, width, ROWS):
-            _pack(cells, skipped + first, some, packed)
-            for start in range(0, ROWS, DOUBLES):
-                store(row_sums, start, _fill(packed, len(some), start))
-            for t in range(0, min(first + ROWS, len(targets)) if upper else len(targets), TARGETS):
-                four = own[t:]
+            if job.upper and first + ROWS <= len(panel):
+                packed = job.room[1 + first // ROWS]
+            else:
+                packed = job.room[0]
+                _pack(cells, job.rows, first, some, packed)
+                _fill(packed, len(some))
+            for t in range(0, _reach(job, first), TARGETS):
+                own = job.room[1 + t // ROWS, :, t % ROWS :]
                 a = b = c = d = (spread(0.0), spread(0.0), spread(0.0), spread(0.0))
                 for j in range(len(some)):
                     x = _load_four(packed, j * ROWS)
-                    a, b = _overlap(a, four[0, j], x, one), _overlap(b, four[1, j], x, one)
-                    c, d = _overlap(c, four[2, j], x, one), _overlap(d, four[3, j], x, one)
-                at, sums = t * width + first, _load_four(row_sums, np.int64(0))
-                _settle(panel, at, own_sums[t], sums, a)
-                _settle(panel, at + width, own_sums[t + 1], sums, b)
-                _settle(panel, at + 2 * width, own_sums[t + 2], sums, c)
-                _settle(panel, at + 3 * width, own_sums[t + 3], sums, d)
+                    a, b = _overlap(a, own[j, 0], x, one), _overlap(b, own[j, 1], x, one)
+                    c, d = _overlap(c, own[j, 2], x, one), _overlap(d, own[j, 3], x, one)
+                at, sums = t * width + first, _load_four(packed, _DEPTH * ROWS)
+                _settle(panel, at, own[_DEPTH, 0], sums, a)
+                _settle(panel, at + width, own[_DEPTH, 1], sums, b)
+                _settle(panel, at + 2 * width, own[_DEPTH, 2], sums, c)
+                _settle(panel, at + 3 * width, own[_DEPTH, 3], sums, d)
 
 
-@kernel
-def add_distances_in_order(
-    cells: Array,
-    columns: Array,
-    blanks: Array,
-    gaps: Array,
-    targets: Array,
-    upper: bool,
-    packed: Array,
-    panel: Array,
-) -> None:
-    """Add to `panel` the differences in columns of any kind, strictly one column after another."""
-    width, skipped = panel.shape[1], targets[0] if upper else 0
+@bare_kernel
+def add_distances_in_order(cells: Cells, columns: Array, job: Pass) -> None:
+    """Add the differences in columns of any kind, strictly one column after another."""
+    packed, width = job.room[0], len(job.rows)
     for offset in range(0, len(columns), _DEPTH):
         some = columns[offset : offset + _DEPTH]
+        for first in range(0, len(job.targets), ROWS):
+            _pack(cells, job.targets, first, some, job.room[1 + first // ROWS])
         for first in range(0, width, ROWS):
-            _pack(cells, skipped + first, some, packed)
-            for t in range(min(first + ROWS, len(targets)) if upper else len(targets)):
-                row = cells[targets[t]]
-                s0, s1, s2, s3 = _load_four(panel, t * width + first)
+            _pack(cells, job.rows, first, some, packed)
+            for t in range(_reach(job, first)):
+                own = job.room[1 + t // ROWS, :, t % ROWS]
+                s0, s1, s2, s3 = _load_four(job.panel, t * width + first)
                 for j in range(len(some)):
-                    column = np.uint64(some[j])
-                    a, blank = spread(row[column]), spread(blanks[column])
+                    a, column = spread(own[j]), np.uint64(some[j])
                     x0, x1, x2, x3 = _load_four(packed, j * ROWS)
-                    if gaps[column] == 0:
+                    if cells.gaps[column] == 0:
                         s0, s1 = s0 + _known_gap(a, x0), s1 + _known_gap(a, x1)
                         s2, s3 = s2 + _known_gap(a, x2), s3 + _known_gap(a, x3)
                     else:
+                        blank = spread(cells.blanks[column])
                         s0, s1 = s0 + _any_gap(a, x0, blank), s1 + _any_gap(a, x1, blank)
                         s2, s3 = s2 + _any_gap(a, x2, blank), s3 + _any_gap(a, x3, blank)
-                _store_four(panel, t * width + first, (s0, s1, s2, s3))
+                _store_four(job.panel, t * width + first, (s0, s1, s2, s3))
 
 
-@kernel
-def add_differences(
-    cells: Array, blanks: Array, complete: bool, targets: Array, pairs: Pairs, sums: Array
-) -> None:
-    """Add to `sums` each column's differences over the pairs, times their pulls."""
-    width = cells.shape[1]
+@bare_kernel
+def add_bit_distances(bits: Array, lengths: Array, job: Pass) -> None:
+    """Add the differences in columns of 0, 1/2 and 1, held as that many halves in two bits.
+
+    Twice the smaller of two cells is then the bits they share.
+    """
+    for first in range(0, len(job.rows), ROWS):
+        for t in range(_reach(job, first)):
+            own, length, line = bits[job.targets[t]], lengths[job.targets[t]], job.panel[t, first:]
+            for j in range(ROWS):
+                row = np.uint64(job.rows[np.uint64(first + j)])
+                line[j] += length + lengths[row] - count_shared(own, bits[row])
+
+
+@step
+def _load_row(values: Array, start: int) -> Four:
+    return (
+        load_doubles(values, start),
+        load_doubles(values, start + DOUBLES),
+        load_doubles(values, start + 2 * DOUBLES),
+        load_doubles(values, start + 3 * DOUBLES),
+    )
+
+
+@bare_kernel
+def sum_differences(cells: Cells, plain: int, targets: Array, pairs: Pairs, sums: Array) -> None:
+    """Fill `sums`, which start at zero, with each column's differences times the pulls.
+
+    The first `plain` columns, a multiple of ROWS, are complete and numeric.
+    """
+    values, width = cells.values, len(sums)
     for t in range(len(targets)):
-        own = targets[t] * width
-        for pair in range(pairs.starts[t], pairs.starts[t + 1]):
-            other, pull = np.int64(pairs.rows[pair]) * width, pairs.pulls[pair]
-            for j in range(0, width, DOUBLES):
-                a, b = load(cells, own + j), load(cells, other + j)
-                gap = _known_gap(a, b) if complete else _any_gap(a, b, load(blanks, j))
-                store(sums, j, load(sums, j) + gap * pull)
+        rows = pairs.rows[pairs.starts[t] : pairs.starts[t + 1]]
+        pulls = pairs.pulls[pairs.starts[t] :]
+        for j in range(0, plain, ROWS):
+            a0, a1, a2, a3 = _load_row(values, targets[t] * width + j)
+            s0, s1, s2, s3 = _load_four(sums, j)
+            for i in range(len(rows)):
+                b0, b1, b2, b3 = _load_row(values, np.int64(rows[i]) * width + j)
+                s0, s1 = s0 + abs(a0 - b0) * pulls[i], s1 + abs(a1 - b1) * pulls[i]
+                s2, s3 = s2 + abs(a2 - b2) * pulls[i], s3 + abs(a3 - b3) * pulls[i]
+            _store_four(sums, j, (s0, s1, s2, s3))
+        for j in range(plain, width, DOUBLES):
+            origin, factor = load(cells.origins, j), 1.0 / load(cells.spans, j)
+            a = (load_doubles(values, targets[t] * width + j) - origin) * factor
+            blank, s0 = load(cells.blanks, j), load(sums, j)
+            for i in range(len(rows)):
+                b = (load_doubles(values, np.int64(rows[i]) * width + j) - origin) * factor
+                s0 += _any_gap(a, b, blank) * pulls[i]
+            store(sums, j, s0)
+    for j in range(plain):
+        sums[j] /= cells.spans[j]

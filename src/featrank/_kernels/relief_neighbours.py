@@ -11,8 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._kernels.jit import Array, kernel, step
-from featrank._kernels.lanes import DOUBLES, load, spread, total, where
+from featrank._kernels.jit import Array, bare_kernel, kernel, step
+from featrank._kernels.lanes import DOUBLES, count, load, packed, spread, store, total, where
 
 _FAR = 1e300  # beyond every distance, and short of the rows that are shut out
 _SAME = 1e-11  # the share of a distance that the order of its sum can change
@@ -27,7 +27,16 @@ class Pairs(NamedTuple):
     pulls: Array  # float64
 
 
-@kernel
+class Classes(NamedTuple):
+    """Class c has the rows `order[starts[c]:starts[c + 1]]`, which weigh `priors[c]` together."""
+
+    y: Array  # uint16
+    order: Array  # uint32
+    starts: Array  # int64
+    priors: Array  # float64
+
+
+@bare_kernel
 def shut_out(panel: Array, targets: Array, n_rows: int, groups: Array) -> None:
     """Keep padding, the target itself and its group, if there are groups, out of its neighbours."""
     for t in range(len(targets)):
@@ -41,118 +50,151 @@ def shut_out(panel: Array, targets: Array, n_rows: int, groups: Array) -> None:
 
 
 @step
-def _push(line: Array, heap: Array, size: int, row: int) -> None:
-    while size > 0 and line[heap[(size - 1) >> 1]] < line[row]:
-        heap[size] = heap[(size - 1) >> 1]
-        size = (size - 1) >> 1
-    heap[size] = row
+def _reach(values: Array, masses: Array, size: int, k: float) -> float:
+    """The least value with a mass of k at or below it, or _FAR. Overwrites both arrays."""
+    below = 0.0
+    while size > 0:
+        pivot = values[(size * 40503) >> 16]  # the golden section, which no usual order defeats
+        store(values, size, spread(np.nan))
+        less = equal = spread(0.0)
+        for i in range(0, size, DOUBLES):
+            less += where(load(values, i) < pivot, load(masses, i), 0.0)
+            equal += where(load(values, i) == pivot, load(masses, i), 0.0)
+        side = -1.0
+        if below + total(less) < k * _ENOUGH:
+            below, side = below + total(less + equal), 1.0
+            if below >= k * _ENOUGH:
+                return min(pivot, _FAR)
+        kept = 0
+        for i in range(0, size, DOUBLES):
+            value, mass = load(values, i), load(masses, i)
+            stays = value * side > pivot * side
+            store(values, kept, packed(value, stays))
+            store(masses, kept, packed(mass, stays))
+            kept += count(stays)
+        size = kept
+    return _FAR
 
 
 @step
-def _pop(line: Array, heap: Array, size: int) -> None:
-    """Drop the farthest row of a heap that then has `size` rows."""
-    row, place = heap[size], 0
-    while 2 * place + 1 < size:
-        child = 2 * place + 1
-        child += line[heap[child + 1]] > line[heap[child]]
-        if line[heap[child]] <= line[row]:
-            break
-        heap[place], place = heap[child], child
-    heap[place] = row
+def _nearest(
+    line: Array,
+    members: Array,
+    weights: Array,
+    k: float,
+    buckets: int,
+    wanted: float,
+    tolerance: float,
+    scratch: Array,
+    rows: Array,
+    pulls: Array,
+) -> int:
+    """Write the nearest `members` and their shares of the weight k, and count them.
 
-
-@step
-def _balance(
-    own: int, weight: float, priors: Array, found: Array, always: bool, factors: Array
-) -> bool:
-    """Turn the weight `found` in each class into a factor on its pulls.
-
-    Returns whether the target counts: with both hits and misses, or `always`.
-    A single class stands for a numeric target, whose pulls are all positive.
+    The members are dealt into buckets. If `wanted` of those have a row within some bound, so do
+    the neighbours, and the other buckets need no second look.
     """
-    if len(priors) == 1:
-        factors[0] = weight / found[0]
-        return found[0] > 0
+    own, least, values, masses = scratch[0], scratch[1], scratch[2], scratch[3]
+    size = -(-len(members) // buckets) * buckets
+    for j in range(0, buckets, DOUBLES):
+        store(least, j, spread(np.inf))
+        store(own, size - buckets + j, spread(np.inf))
+    for i in range(len(members)):
+        own[i] = line[members[i]]
+    for first in range(0, size, buckets):
+        for j in range(0, buckets, DOUBLES):
+            a, b = load(own, first + j), load(least, j)
+            store(least, j, where(a < b, a, b))
+    while True:
+        for j in range(buckets):
+            values[j], masses[j] = least[j], 1.0
+        bound = _reach(values, masses, buckets, wanted)
+        limit, chosen, found = bound * (1 + _SAME) + tolerance, 0, 0
+        for j in range(buckets):
+            values[np.uint64(chosen)] = j
+            chosen += least[j] <= limit
+        for j in range(chosen):
+            for i in range(np.int64(values[j]), size, buckets):
+                rows[np.uint64(found)] = i
+                found += own[np.uint64(i)] <= limit
+        for i in range(found):
+            values[i], masses[i], rows[i] = (
+                own[rows[i]],
+                weights[members[rows[i]]],
+                members[rows[i]],
+            )
+        edge = _reach(values, masses, found, k)
+        if edge <= bound:
+            break
+        wanted *= 2  # those rows were too light
+
+    margin, nearer, tied, kept = edge * _SAME + tolerance, 0.0, 0.0, 0
+    for row in rows[:found]:
+        rows[np.uint64(kept)] = row
+        kept += line[row] <= edge + margin
+        nearer += weights[row] * (line[row] < edge - margin)
+        tied += weights[row] * ((line[row] >= edge - margin) & (line[row] <= edge + margin))
+    for i in range(kept):
+        pulls[i] = weights[rows[i]] * (
+            1.0 if line[rows[i]] < edge - margin else (k - nearer) / tied
+        )
+    return kept
+
+
+@step
+def _balance(own: int, weight: float, priors: Array, ends: Array, pulls: Array) -> bool:
+    """Scale a target's pulls, which are `ends[c]:ends[c + 1]` for class c, to their due sums.
+
+    Returns whether it has both hits and misses. One class stands for a numeric target: all misses.
+    """
+    own = own if len(priors) > 1 else -1
     others = 0.0
     for c in range(len(priors)):
-        others += priors[c] if c != own and found[c] > 0 else 0.0
+        others += priors[c] if c != own and ends[c + 1] > ends[c] else 0.0
     for c in range(len(priors)):
-        factors[c] = weight / found[c] * (-1.0 if c == own else priors[c] / others)
-    return always or (others > 0 and found[own] > 0)
+        some, found = pulls[ends[c] : ends[c + 1]], 0.0
+        for pull in some:
+            found += pull
+        factor = weight / found * (-1.0 if c == own else priors[c] / others)
+        for i in range(len(some)):
+            some[i] *= factor
+    return others > 0 and (own < 0 or ends[own + 1] > ends[own])
 
 
 @kernel
 def nearest_sharing_ties(
     panel: Array,
     targets: Array,
-    y: Array,
+    classes: Classes,
     weights: Array,
-    priors: Array,
-    class_starts: Array,
     k: float,
     tolerance: float,
     pairs: Pairs,
 ) -> float:
     """Pair each target with weight k of each class; rows tied at the edge share what is left.
 
-    Returns the weight of the targets that count.
+    Returns the weight of the targets that count, which are those with both hits and misses.
     """
-    n_classes = len(priors)
-    heaps, candidates = np.empty(len(y), np.uint32), np.empty(len(y), np.uint32)
-    sizes, scratch = np.empty(n_classes, np.int64), np.empty((6, n_classes))
-    held, edge, reach = scratch[0], scratch[1], scratch[2]
-    nearer, tied, factors = scratch[3], scratch[4], scratch[5]
-    counted, end = 0.0, 0
+    scratch = np.empty((4, 2 * len(weights) + 4 * DOUBLES))
+    ends = np.empty(len(classes.starts), np.int64)
+    counted, pairs.starts[0] = 0.0, 0
     for t in range(len(targets)):
-        line, n_candidates, widest = panel[t], 0, _FAR
-        for c in range(n_classes):
-            sizes[c], held[c], nearer[c], tied[c] = 0, 0.0, 0.0, 0.0
-            edge[c] = reach[c] = _FAR if priors[c] > 0 else 0.0
-        for first in range(0, len(y), 2 * DOUBLES):
-            a, b = load(line, first), load(line, first + DOUBLES)
-            if total(where(where(a < b, a, b) <= widest, spread(1.0), 0.0)) == 0:
-                continue
-            before = n_candidates
-            for j in range(first, min(first + 2 * DOUBLES, len(y))):
-                candidates[np.uint64(n_candidates)] = j
-                n_candidates += line[np.uint64(j)] <= reach[y[np.uint64(j)]]
-            for row in candidates[before:n_candidates]:
-                c = y[row]
-                if line[row] < edge[c]:
-                    heap = heaps[class_starts[c] :]
-                    _push(line, heap, sizes[c], row)
-                    sizes[c], held[c] = sizes[c] + 1, held[c] + weights[row]
-                    while held[c] - weights[heap[0]] >= k * _ENOUGH:
-                        sizes[c], held[c] = sizes[c] - 1, held[c] - weights[heap[0]]
-                        _pop(line, heap, sizes[c])
-                    if held[c] >= k * _ENOUGH:
-                        edge[c] = line[heap[0]]
-                        reach[c] = edge[c] * (1 + _SAME) + tolerance
-            if n_candidates > before:
-                widest = 0.0
-                for value in reach:
-                    widest = max(widest, value)
-
-        pairs.starts[t] = start = end
-        for row in candidates[:n_candidates]:
-            pairs.rows[end] = row
-            end += line[row] <= reach[y[row]]
-        for c in range(n_classes):
-            edge[c], held[c] = 2 * edge[c] - reach[c], min(held[c], k)
-        for row in pairs.rows[start:end]:
-            inside = line[row] < edge[y[row]]
-            nearer[y[row]] += weights[row] * inside
-            tied[y[row]] += weights[row] * (1 - inside)
-        if not _balance(y[targets[t]], weights[targets[t]], priors, held, n_classes < 0, factors):
-            end = start
-            continue
-        counted += weights[targets[t]]
-        for pair in range(start, end):
-            row = pairs.rows[pair]
-            c = y[row]
-            share = 1.0 if line[row] < edge[c] else (k - nearer[c]) / tied[c]
-            pairs.pulls[pair] = factors[c] * weights[row] * share
-    pairs.starts[len(targets)] = end
+        ends[0] = pairs.starts[t]
+        for c in range(len(classes.priors)):
+            members = classes.order[classes.starts[c] : classes.starts[c + 1]]
+            ends[c + 1] = ends[c]
+            if len(members):
+                wanted = np.ceil(k * len(members) / classes.priors[c])
+                best = max(2 * wanted, np.sqrt(len(members) * wanted / 12))
+                buckets = (int(min(best, len(members))) // DOUBLES + 1) * DOUBLES
+                rows, pulls = pairs.rows[ends[c] :], pairs.pulls[ends[c] :]
+                ends[c + 1] += _nearest(
+                    panel[t], members, weights, k, buckets, wanted, tolerance, scratch, rows, pulls
+                )
+        weight = weights[targets[t]]
+        counts = _balance(classes.y[targets[t]], weight, classes.priors, ends, pairs.pulls)
+        pairs.starts[t + 1] = ends[-1] if counts else ends[0]
+        counted += weight * counts
     return counted
 
 
@@ -160,50 +202,38 @@ def nearest_sharing_ties(
 def nearest_in_slots(
     panel: Array,
     targets: Array,
-    y: Array,
+    classes: Classes,
     weights: Array,
-    priors: Array,
-    class_starts: Array,
     k: float,
     tolerance: float,
     pairs: Pairs,
 ) -> float:
     """As Weka: k slots a class, and a strictly nearer row takes the first of the farthest."""
-    n_classes = len(priors)
-    slots = np.empty(len(y), np.uint32)
-    sizes, worst = np.empty(n_classes, np.int64), np.empty(n_classes, np.int64)
-    found, factors = np.empty(n_classes), np.empty(n_classes)
-    counted, end = 0.0, 0
+    ends = np.empty(len(classes.starts), np.int64)
+    counted, pairs.starts[0] = 0.0, 0
     for t in range(len(targets)):
-        line = panel[t]
-        for c in range(n_classes):
-            sizes[c], found[c] = 0, 0.0
-        for j in range(len(y)):
-            c = y[j]
-            if sizes[c] < k and line[j] < _FAR:
-                slots[class_starts[c] + sizes[c]] = j
-                sizes[c] += 1
-            elif sizes[c] == k and line[j] < line[slots[worst[c]]]:
-                slots[worst[c]] = j
-            else:
-                continue
-            worst[c] = class_starts[c]
-            for slot in range(class_starts[c], class_starts[c] + sizes[c]):
-                if line[slots[slot]] > line[slots[worst[c]]]:
-                    worst[c] = slot
-        pairs.starts[t] = start = end
-        for c in range(n_classes):
-            for row in slots[class_starts[c] : class_starts[c] + sizes[c]]:
-                pairs.rows[end], found[c], end = row, found[c] + weights[row], end + 1
-        if _balance(y[targets[t]], weights[targets[t]], priors, found, n_classes > 0, factors):
-            counted += weights[targets[t]]
-        for pair in range(start, end):
-            pairs.pulls[pair] = factors[y[pairs.rows[pair]]] * weights[pairs.rows[pair]]
-    pairs.starts[len(targets)] = end
+        line, ends[0] = panel[t], pairs.starts[t]
+        for c in range(len(classes.priors)):
+            slots, size, worst, limit = pairs.rows[ends[c] :], 0, 0, _FAR
+            for row in classes.order[classes.starts[c] : classes.starts[c + 1]]:
+                if line[row] < limit:
+                    slots[size if size < k else worst] = row
+                    size += size < k
+                    if size == k:
+                        worst = 0
+                        for slot in range(size):
+                            worst = slot if line[slots[slot]] > line[slots[worst]] else worst
+                        limit = line[slots[worst]]
+            ends[c + 1] = ends[c] + size
+        for pair in range(ends[0], ends[-1]):
+            pairs.pulls[pair] = weights[pairs.rows[pair]]
+        _balance(classes.y[targets[t]], weights[targets[t]], classes.priors, ends, pairs.pulls)
+        pairs.starts[t + 1] = ends[-1]
+        counted += weights[targets[t]]
     return counted
 
 
-@kernel
+@bare_kernel
 def within_radius(
     panel: Array,
     targets: Array,

@@ -12,12 +12,12 @@ import numpy as np
 from featrank._data.draws import Draws
 from featrank._errors import InputError, check_choice, check_count
 from featrank._kernels import relief_neighbours as neighbours
-from featrank._kernels.relief_neighbours import Pairs
+from featrank._kernels.relief_neighbours import Classes, Pairs
 from featrank._order import mean_ranks
 from featrank.methods._base import BOTH_TASKS, Scores, TableMethod, register
 from featrank.methods._engine import Engine
 from featrank.methods._relief_search import Rule, Strip, search
-from featrank.methods._relief_space import space_of
+from featrank.methods._relief_space import in_sequence, space_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -58,10 +58,9 @@ class _Relief(TableMethod):
             alike.setdefault((weights.tobytes(), seed if samples else 0), []).append(i)
         runs = list(alike.values())
         values = np.empty((len(draw), engine.table.n_columns))
-        for position, found in engine.runner.completed(
-            _Relief._one_pass, runs, self, engine, draw, label="Ranking"
-        ):
-            values[runs[position]] = found
+        passes = in_sequence(engine.runner, _Relief._one_pass, runs, self, engine, draw)
+        for found, run in zip(passes, runs, strict=True):
+            values[run] = found
         if not self.turf:
             return Scores(values)
         each = list(enumerate(values))
@@ -138,14 +137,12 @@ class ReliefF(_Relief):
 
     def rule(self, y: np.ndarray, weights: np.ndarray, n_classes: int) -> Rule:
         if n_classes:
-            return _NearestByClass(self, y, weights)
-        return _NearestByValue(self, _unit_range(y), weights)
+            return _NearestByClass(self, [_classes(labels, weights) for labels in y], weights)
+        return _NearestByValue(self, _unit_range(y), _classes(0 * weights, weights), weights)
 
-    def nearest(self, strip: Strip, y: np.ndarray, weights: np.ndarray) -> tuple[Pairs, float]:
+    def nearest(self, strip: Strip, classes: Classes, weights: np.ndarray) -> tuple[Pairs, float]:
         choose = neighbours.nearest_in_slots if self.in_order else neighbours.nearest_sharing_ties
-        counts = np.bincount(y)
-        priors, starts = np.bincount(y, weights), counts.cumsum() - counts
-        return strip.pairs(choose, y.astype(np.uint32), weights, priors, starts, float(self.k))
+        return strip.pairs(choose, classes, weights, float(self.k))
 
 
 @register("multisurf")
@@ -171,13 +168,13 @@ class MultiSURF(_Relief):
 @dataclass(frozen=True)
 class _NearestByClass:
     method: ReliefF
-    y: np.ndarray
+    labellings: list[Classes]
     weights: np.ndarray
 
     def lists(self, strip: Strip) -> Iterator[tuple[Pairs, float]]:
-        for y in self.y.astype(np.int64):
-            pairs, counted = self.method.nearest(strip, y, self.weights)
-            yield pairs, counted if y.any() else 0.0
+        for classes in self.labellings:
+            pairs, counted = self.method.nearest(strip, classes, self.weights)
+            yield pairs, counted if np.count_nonzero(classes.priors) > 1 else 0.0
 
     def scores(self, sums: np.ndarray, totals: np.ndarray) -> np.ndarray:
         return _means(sums, totals)
@@ -189,11 +186,11 @@ class _NearestByValue:
 
     method: ReliefF
     y: np.ndarray
+    one_class: Classes
     weights: np.ndarray
 
     def lists(self, strip: Strip) -> Iterator[tuple[Pairs, float]]:
-        one_class = np.zeros(len(self.weights), np.int64)
-        pairs, counted = self.method.nearest(strip, one_class, self.weights)
+        pairs, counted = self.method.nearest(strip, self.one_class, self.weights)
         yield pairs, counted
         owners = np.repeat(strip.targets, np.diff(pairs.starts))
         for y in self.y:
@@ -219,6 +216,12 @@ class _Near:
 
     def scores(self, sums: np.ndarray, totals: np.ndarray) -> np.ndarray:
         return _means(sums, totals)
+
+
+def _classes(labels: np.ndarray, weights: np.ndarray) -> Classes:
+    y = labels.astype(np.uint16)
+    starts = np.concatenate(([0], np.bincount(y).cumsum()))
+    return Classes(y, y.argsort(kind="stable").astype(np.uint32), starts, np.bincount(y, weights))
 
 
 def _means(sums: np.ndarray, totals: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from featrank._kernels.relief_dense import transpose
 from featrank._kernels.relief_neighbours import Pairs, shut_out
 from featrank._parallel import Runner
 from featrank._parallel.runner import checkpoint
@@ -53,7 +54,7 @@ def search(
     # Threads take strips, unless there are more runs of columns to share.
     outer = runner if len(strips) >= len(space.tasks) else Runner(1, runner.progress)
     halves = None
-    if space.symmetric and len(targets) == space.n_rows <= _MIRRORED_ROWS:
+    if space.mirrors and len(targets) == space.n_rows <= _MIRRORED_ROWS:
         halves = list(in_sequence(outer, _upper_half, strips, space))
     parts = in_sequence(outer, _sum_strip, numbers, space, strips, halves, groups, rule)
     sums, totals = next(parts)
@@ -73,8 +74,7 @@ def _mirrored(halves: Sequence[Distances], strips: Sequence[np.ndarray], number:
     first, count, n_rows = strips[number][0], len(strips[number]), strips[-1][-1] + 1
     panel = new_panel(count, n_rows)
     for half, earlier in zip(halves[:number], strips, strict=False):
-        part = half.panel[: len(earlier), first - earlier[0] :][:, :count]
-        panel[:count, earlier[0] : earlier[-1] + 1] = part.T
+        transpose(half.panel, strips[number] - earlier[0], panel, earlier[0], len(earlier))
     own = halves[number].panel
     panel[:count, first:n_rows] = own[:count, : n_rows - first]
     below = np.tri(count, dtype=np.bool_)
@@ -93,7 +93,7 @@ def _sum_strip(
     targets = strips[number]
     panel, noise = _mirrored(halves, strips, number) if halves else space.distances(targets)
     shut_out(panel, targets, space.n_rows, groups)
-    most = len(targets) * space.n_rows  # memory that is never written costs nothing
+    most = len(targets) * space.n_rows + 1  # memory that is never written costs nothing
     room = Pairs(np.empty(len(targets) + 1, np.int64), np.empty(most, np.uint32), np.empty(most))
     sums, totals, waiting, n_waiting = [], [], [], 0
     for pairs, total in rule.lists(Strip(targets, panel, 4 * noise**0.5, room)):
@@ -103,6 +103,6 @@ def _sum_strip(
             waiting, n_waiting = [], 0
         totals.append(total)
         waiting.append(pairs)
-        n_waiting += len(pairs.rows)
+        n_waiting += len(pairs.rows) + space.n_columns
     sums.append(space.differences(targets, waiting))
     return np.vstack(sums), np.array(totals)

@@ -20,11 +20,24 @@ from featrank._kernels.sorting import Block
 from featrank._parallel import Runner
 from featrank._parallel.runner import checkpoint
 from featrank.methods._engine import Engine
+from featrank.methods._relief_tiles import (
+    Tile,
+    by_row,
+    joined_bits,
+    make_tile,
+    padded,
+    rounding_noise,
+)
 
 _PANEL = 1 << 22  # distances that a task holds
 _STRIP = 256  # targets that repay packing the rows, and leave work for other threads
-_KEPT_CELLS = 1 << 24  # a larger table is widened anew, a tile at a time, for each strip
+_SHORTEST_STRIP = 8
+_KEPT_BYTES = 1 << 27  # the rest of a table is read anew, a tile at a time, for each strip
+_TALL = 1 << 15  # rows
+_WIDENED_CELLS = 1 << 21  # a larger table is kept in the narrowest exact type
 _TILE_CELLS = 1 << 16  # a tile stays in the processor's cache
+_MIRRORED_COLUMNS = 128  # with fewer, a distance is quicker to find again than to keep
+_BIT_COLUMNS = 192  # fewer are as quick to compare as numbers
 _TASK_COLUMNS = 2048  # enough to repay a panel of their own
 _SPARSE = 1 / 8  # the share of stored cells at which both ways cost about the same
 _STEP = 1 << 26  # sparse cells visited between checkpoints
@@ -48,6 +61,9 @@ def in_sequence(
     runner: Runner, task: Callable[..., Any], items: Sequence[Any], *shared: Any
 ) -> Iterator[Any]:
     """The outcomes in the order of `items`, each as soon as those before it are done."""
+    if len(items) == 1:  # which leaves the progress bar to the work inside
+        yield task(*shared, items[0])
+        return
     waiting, position = {}, 0
     for done, outcome in runner.completed(task, items, *shared, label="Finding neighbours"):
         waiting[done] = outcome
@@ -57,40 +73,16 @@ def in_sequence(
 
 
 def new_panel(n_targets: int, n_rows: int) -> np.ndarray:
-    return dense.aligned(_padded(n_targets, dense.TARGETS), _padded(n_rows, dense.ROWS))
-
-
-def _padded(count: int, multiple: int) -> int:
-    return -(-count // multiple) * multiple
-
-
-def _noise(low: np.ndarray, high: np.ndarray) -> float:
-    varies = high > low
-    low, high = low[varies], high[varies]
-    steps = np.spacing(np.maximum(-low, high) / 2) / (high / 2 - low / 2)
-    return float(np.square(np.clip(steps, 1e-12, 1e-6)).sum())
-
-
-class Tile(NamedTuple):
-    """A run of columns, scaled and stored by row."""
-
-    span: slice
-    cells: np.ndarray
-    blanks: np.ndarray  # what a missing level differs by, or NUMERIC
-    gaps: np.ndarray  # missing cells in each column
-    numeric: np.ndarray  # the columns that can differ and need no order
-    others: np.ndarray  # and the rest of those that can differ
-    noise: float
+    return dense.aligned(padded(n_targets, dense.TARGETS), padded(n_rows, dense.ROWS))
 
 
 class DenseSpace:
-    symmetric = True  # `distances` can skip the rows before the targets
-
     def __init__(self, engine: Engine, rows: np.ndarray, n_targets: int, in_order: bool) -> None:
         self.table, self.runner, self.rows = engine.table, engine.runner, rows
         self.n_rows, self.in_order = len(rows), in_order
-        n_columns = self.table.n_columns
-        self._blanks = np.full(_padded(n_columns, DOUBLES), dense.NUMERIC)
+        self.n_columns = n_columns = self.table.n_columns
+        self.mirrors = n_columns >= _MIRRORED_COLUMNS  # whether to find each distance only once
+        self._blanks = np.full(padded(n_columns, DOUBLES), dense.NUMERIC)
         for j, levels in self.table.levels.items():
             self._blanks[j] = 1 - 1 / max(len(levels), 1)
 
@@ -102,23 +94,39 @@ class DenseSpace:
         self.tasks = [numbers[first : first + count] for first in numbers[::count]]
 
         self._kept: list[Tile] = []
-        self.strip = max(dense.TARGETS, _PANEL // self.n_rows)
-        if self.n_rows * n_columns <= _KEPT_CELLS and n_targets > min(self.strip, 2 * _STRIP):
-            self.strip = min(self.strip, _STRIP)
-            self._kept = self.runner.map(DenseSpace.tile, numbers, self, label="Scaling")
+        self.strip = max(_PANEL // self.n_rows, _SHORTEST_STRIP)
+        if n_targets > min(self.strip, 2 * _STRIP):
+            self._keep()
+        if len(self._kept) == len(self._spans):
+            # Fewer columns cost less to pack, and a shorter panel stays in the cache.
+            self.strip = min(self.strip, _STRIP, padded(n_columns, dense.ROWS))
 
-    def tile(self, number: int) -> Tile:
-        if self._kept:
-            return self._kept[number]
+    def _keep(self) -> None:
+        """Hold the tiles that fit. A table too tall to repay reading it for each strip is held."""
+        room = max(_KEPT_BYTES, 12 * int(self.table.sizes().sum()) * (self.n_rows >= _TALL))
+        narrow = self.n_rows * self.n_columns > _WIDENED_CELLS
+        kept = []
+        for tile in in_sequence(
+            self.runner, DenseSpace._tile, range(len(self._spans)), self, narrow
+        ):
+            room -= tile.cells.values.nbytes + (tile.bits.packed.nbytes if tile.bits else 0)
+            if room < 0:
+                break
+            kept.append(tile)
+        self._kept = kept
+
+    def _columns(self, number: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         span = self._spans[number]
-        width = _padded(span.stop - span.start, DOUBLES)
-        cells, blanks = dense.aligned(self.n_rows, width), self._blanks[span.start :][:width]
-        low, high, gaps = np.empty((3, width))
-        dense.scale_columns(self.table.dense(span), self.rows, blanks, cells, low, high, gaps)
-        varies = (high > low) | ((high == low) & (gaps > 0))
-        plain = (blanks < 0) & (not self.in_order)
-        numeric, others = np.flatnonzero(varies & plain), np.flatnonzero(varies & ~plain)
-        return Tile(span, cells, blanks, gaps, numeric, others, _noise(low, high))
+        blanks = self._blanks[span.start : padded(span.stop, DOUBLES)]
+        return self.table.dense(span), self.rows, blanks
+
+    def _tile(self, narrow: bool, number: int) -> Tile:
+        if number < len(self._kept):
+            return self._kept[number]
+        as_bits = self.n_columns >= _BIT_COLUMNS and not self.in_order
+        return make_tile(
+            *self._columns(number), in_order=self.in_order, as_bits=as_bits, narrow=narrow
+        )
 
     def distances(self, targets: np.ndarray, upper: bool = False) -> Distances:
         """With `upper`, only from each of some consecutive targets to the rows after it."""
@@ -130,46 +138,50 @@ class DenseSpace:
         return Distances(panel, noise)
 
     def _distances(self, targets: np.ndarray, upper: bool, numbers: range) -> Distances:
-        panel = new_panel(len(targets), self.n_rows - (targets[0] if upper else 0))
+        first = targets[0] if upper else 0
+        panel = new_panel(len(targets), self.n_rows - first)
         panel.fill(0.0)
-        targets = np.append(targets, [targets[-1]] * (len(panel) - len(targets))).astype(np.int64)
-        packed, noise = dense.packing_room(), 0.0
+        rows = np.arange(first, first + panel.shape[1])
+        rows[self.n_rows - first :] = self.n_rows - 1
+        targets = targets.take(np.arange(padded(len(targets), dense.ROWS)), mode="clip")
+        job = dense.Pass(targets, rows, upper, panel, dense.packing_room(len(targets)))
+        noise, bits = 0.0, []
         for number in numbers:
             checkpoint()
-            tile = self.tile(number)
+            tile = self._tile(False, number)
             noise += tile.noise
+            bits += [tile.bits] if tile.bits else []
             if len(tile.numeric):
-                dense.add_number_distances(
-                    tile.cells, tile.numeric, targets, upper, 1.0, packed, panel
-                )
+                dense.add_number_distances(tile.cells, tile.numeric, 1.0, job)
             if len(tile.others):
-                dense.add_distances_in_order(
-                    tile.cells, tile.others, tile.blanks, tile.gaps, targets, upper, packed, panel
-                )
+                dense.add_distances_in_order(tile.cells, tile.others, job)
+        if bits:
+            dense.add_bit_distances(*joined_bits(bits), job)
         return Distances(panel, noise)
 
     def differences(self, targets: np.ndarray, lists: Sequence[Pairs]) -> np.ndarray:
         """For each list of pairs and each column, the sum of differences times pulls."""
         parts = self.runner.map(DenseSpace._differences, self.tasks, self, targets, lists)
-        return np.hstack([sums for part in parts for sums in part])
+        return np.hstack([sums for part in parts for sums in part])[:, : self.n_columns]
 
     def _differences(
         self, targets: np.ndarray, lists: Sequence[Pairs], numbers: range
     ) -> list[np.ndarray]:
         found = []
         for number in numbers:
-            tile = self.tile(number)
-            sums, complete = dense.aligned(len(lists), len(tile.blanks)), not tile.gaps.any()
-            sums.fill(0.0)
-            for pairs, out in zip(lists, sums, strict=True):
+            kept = number < len(self._kept)
+            cells = self._kept[number].cells if kept else by_row(*self._columns(number))[0]
+            odd = np.flatnonzero((cells.gaps > 0) | (cells.blanks >= 0))
+            plain = int(odd[0] if len(odd) else len(cells.gaps)) // dense.ROWS * dense.ROWS
+            found.append(np.zeros((len(lists), len(cells.gaps))))
+            for pairs, sums in zip(lists, found[-1], strict=True):
                 checkpoint()
-                dense.add_differences(tile.cells, tile.blanks, complete, targets, pairs, out)
-            found.append(sums[:, : tile.span.stop - tile.span.start])
+                dense.sum_differences(cells, plain, targets, pairs, sums)
         return found
 
 
 class SparseSpace:
-    symmetric = False
+    mirrors = False
     tasks = (None,)  # its columns are not shared out
 
     def __init__(self, engine: Engine, rows: np.ndarray) -> None:
@@ -183,7 +195,7 @@ class SparseSpace:
         counts, places, values, missing, low, high = map(np.concatenate, zip(*parts, strict=True))
         del parts
         starts = np.concatenate(([0], counts.cumsum()))
-        self._noise = _noise(low, high)
+        self._noise = rounding_noise(low, high)
         self._columns = sparse.Lines(starts, places, values)
         narrow = starts.astype(np.int32) if starts[-1] < 2**31 else starts
         by_row = csc_array((values, places, narrow), (self.n_rows, self.n_columns)).tocsr()
