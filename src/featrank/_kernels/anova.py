@@ -32,10 +32,12 @@ class Response(NamedTuple):
 
 
 @kernel
-def f_scores(block: Block, response: Response, many_levels: int, scores: Array) -> None:
-    """Fill `scores` (draws, columns), which start as 0."""
+def f_scores(
+    block: Block, response: Response, many_levels: int, start: int, stop: int, scores: Array
+) -> None:
+    """Fill `scores` (draws, columns), which are preset to 0, for the draws `start:stop`."""
     sums = np.empty((3, max(response.totals.shape[1], 1)))
-    for draw in range(len(scores)):
+    for draw in range(start, stop):
         p, weight = response.freedom[draw], response.weight[draw]
         if p < 1 or weight - 1 - p <= 0:
             continue
@@ -145,7 +147,6 @@ def _along_values(
     if end - offsets[first] >= response.n_rows[draw]:  # else some zero is present
         origin = _held_value(block, first, last, weights)
     unit = 1 / max(values[last - 1] / 2 - values[first] / 2, 1e-300)
-    origin *= unit
     clear(moments)
     _set_rest(response, draw, rest)
     listed = along = square = 0.0
@@ -157,14 +158,14 @@ def _along_values(
             while entry < offsets[np.uint64(group + 1)]:
                 size, pull = size + weights[rows[entry]], pull + pulls[rows[entry]]
                 entry += np.uint64(1)
-            x = values[np.uint64(group)] * unit - origin
+            x = (values[np.uint64(group)] - origin) * unit
             listed, along, square = listed + size, along + size * x, square + size * x * x
             moment, pulled = moment + pull * x, pulled + pull
         moments[0], rest[0] = moment, -pulled
     else:
         y = response.y[draw]
         for group in range(first, last):
-            x = values[np.uint64(group)] * unit - origin
+            x = (values[np.uint64(group)] - origin) * unit
             while entry < offsets[np.uint64(group + 1)]:
                 size, c = weights[rows[entry]], y[rows[entry]]
                 listed, along, square = listed + size, along + size * x, square + size * x * x
@@ -173,9 +174,10 @@ def _along_values(
                 entry += np.uint64(1)
     zeros = known - listed
     if block.zero[j] >= 0 and zeros > DUST * weight:
-        along, square = along - zeros * origin, square + zeros * origin * origin
+        x = -origin * unit
+        along, square = along + zeros * x, square + zeros * x * x
         for c in range(len(moments)):
-            moments[c] -= (rest[c] - absent[c]) * origin
+            moments[c] += (rest[c] - absent[c]) * x
 
     trace, count, mean = 0.0, 0, along / known
     if square > along * mean:
@@ -209,10 +211,11 @@ def _deviate(shift: float, a: float, b: float) -> tuple[float, float]:
     """
     curve = np.sqrt(a * b / (a + b))
     if abs(shift * curve) < 1e-3:
-        return shift * curve + (b - a) / (6 * curve * (a + b)), curve
+        return shift * curve + (b - a) / (3 * curve * (a + b)), curve
     growth = a / (a + b) * np.expm1(shift)
     root = np.sign(shift) * np.sqrt(2 * ((a + b) * np.log1p(growth) - a * shift))
-    return root + np.log(shift * curve / root) / root, b * growth / (1 + growth) / root
+    slope = b * growth / (1 + growth) / root
+    return root + np.log(slope / curve) / root, slope
 
 
 @step

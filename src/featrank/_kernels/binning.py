@@ -8,7 +8,7 @@ from featrank._kernels.jit import Array, bare_kernel, step
 from featrank._kernels.tally import Tally, add_segments, clear, xlogx
 
 RARE_ROWS = 5  # a level with fewer rows is pooled, where levels are many
-_BEYOND_CHANCE = 3.09  # the normal deviate for p = 0.001
+_BEYOND_CHANCE = 3.72  # the normal deviate for p = 0.0001
 
 
 @step

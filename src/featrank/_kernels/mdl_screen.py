@@ -54,13 +54,16 @@ def as_screen(labels: Labels) -> Screen | None:
 
 @kernel
 def screen_columns(
-    block: Block, labels: Labels, screen: Screen, table: Array, wanted: Array
+    block: Block, labels: Labels, screen: Screen, table: Array, start: int, stop: int, wanted: Array
 ) -> None:
-    """Clear `wanted` (draws, columns) where a complete numeric column is sure to get no cut."""
+    """Clear `wanted` (draws, columns) where a complete numeric column is sure to get no cut.
+
+    It does the runs that begin among the draws `start:stop`.
+    """
     n_draws, n_classes = labels.totals.shape
     scratch = np.empty((n_classes + 2) * SINGLES, np.float32)
     found, prices, classes = scratch[n_classes * SINGLES :], np.empty(SINGLES), np.empty(SINGLES)
-    for run in range(len(screen.weight)):
+    for run in range(-(-start // SINGLES), -(-stop // SINGLES)):
         first = run * SINGLES
         width = min(SINGLES, n_draws - first)
         for lane in range(width):

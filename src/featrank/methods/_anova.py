@@ -11,7 +11,7 @@ from featrank._data.draws import Draws
 from featrank._kernels.anova import Response, f_scores
 from featrank._kernels.sorting import Block
 from featrank.methods._base import BOTH_TASKS, ColumnMethod, Scores, register
-from featrank.methods._binning import MANY_LEVELS, Binner
+from featrank.methods._binning import MANY_LEVELS, Binner, draw_runs
 
 _RESPONSES: WeakKeyDictionary[Draws, Response] = WeakKeyDictionary()
 
@@ -38,7 +38,8 @@ class Anova(ColumnMethod):
     def score(self, block: Block, draws: Draws, details: bool) -> Scores:
         self.prepare(draws)
         scores = np.zeros((len(draws), len(block.zero)))
-        f_scores(block, _RESPONSES[draws], MANY_LEVELS, scores)
+        for start, stop in draw_runs(block, len(draws)):
+            f_scores(block, _RESPONSES[draws], MANY_LEVELS, start, stop, scores)
         return Scores(scores)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -129,8 +130,6 @@ class Binner(NamedTuple):
             few = np.clip(classes.weight / RARE_ROWS, counts, _FEW_VALUES).astype(np.int64)
 
         wanted = np.ones((len(draws), n_columns), np.bool_)
-        if self.binning == "mdl" and not groups and classes.screen is not None:
-            screen_columns(block, labels, classes.screen, table, wanted)
         cuts = cuts and self.binning != "discrete"
         room = n_columns * counts[0] if self.binning == "width" else len(block.values)
         bins = Bins(
@@ -142,12 +141,20 @@ class Binner(NamedTuple):
         rule = Rule(BINNINGS.index(self.binning), counts, few, self.max_levels or 0, self.spread)
         scores = np.zeros((4, *wanted.shape))
         tally = new_tally(block, labels.totals.shape[1])
-        size = max(1, _STEP_CELLS // (len(block.rows) + len(block.values)))
-        for start in range(0, len(draws), size):
-            checkpoint()
-            stop = min(start + size, len(draws))
+        screen = classes.screen if self.binning == "mdl" and not groups else None
+        for start, stop in draw_runs(block, len(draws)):
+            if screen is not None:
+                screen_columns(block, labels, screen, table, start, stop, wanted)
             score_tables(block, labels, rule, table, tally, wanted, start, stop, scores, bins)
         return scores, bins
+
+
+def draw_runs(block: Block, n_draws: int) -> Iterator[tuple[int, int]]:
+    """Runs of draws that a kernel finishes soon enough for Ctrl-C."""
+    size = max(1, _STEP_CELLS // (len(block.rows) + len(block.values)))
+    for start in range(0, n_draws, size):
+        checkpoint()
+        yield start, min(start + size, n_draws)
 
 
 def cut_points(block: Block, bins: Bins) -> np.ndarray:
