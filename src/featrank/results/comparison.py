@@ -80,7 +80,7 @@ class Comparison(Result):
     placement_at_best: pd.DataFrame  # the place with each ranker at its own best size
     # A row a learner: own_ranker, loss, loss_at_best, paper_loss and paper_loss_at_best.
     losses: pd.DataFrame
-    stability: np.ndarray  # (rankers, sizes): Nogueira's, between the training folds
+    stability: np.ndarray  # (rankers, sizes): Nogueira's between folds; NaN if ranked once
     seconds: np.ndarray  # (rankers,): the time of one ranking
     failures: tuple[Failure, ...] = ()
 
@@ -96,6 +96,11 @@ class Comparison(Result):
     def loss_at_best(self) -> pd.Series:
         """`loss`, with each ranker at its best size instead of averaged over sizes."""
         return self.losses["loss_at_best"]
+
+    @property
+    def beats_chance(self) -> bool:
+        """Whether the best score's whole interval lies above an AUC of 0.5, or an R² of 0."""
+        return self.best.interval[0] > (0.5 if self.scale == "AUC" else 0)
 
     def curves(self, learner: str | None = None) -> pd.DataFrame:
         """A learner's learning curves (the best's by default): size x ranker, and the baselines."""
@@ -151,8 +156,8 @@ class Comparison(Result):
         ]
         return pd.concat([part for part in parts if len(part)], ignore_index=True)
 
-    def tables(self, n: int) -> dict[str, pd.DataFrame]:
-        shown = {"Best cells, each by its own score": self.head(n)}
+    def tables(self, n: int | None) -> dict[str, pd.DataFrame]:
+        shown = {"Best cells, each by its own score": self.to_frame().iloc[:n]}
         if len(self.rankers) > 1:
             shown["Mean place of each ranker (1 is best)"] = self.placement.round(1)
             losses = self.losses[["own_ranker", "loss", "loss_at_best"]].dropna()
@@ -174,7 +179,7 @@ class Comparison(Result):
             else f"Expected {self.scale} on new rows: {figure}. The cell itself scored "
             f"{best.apparent:.3f}, which choosing it as the best tends to inflate.",
         ]
-        if low <= (0.5 if self.scale == "AUC" else 0):
+        if not self.beats_chance:
             lines.append("That cannot be told from chance, so the recommendation means little.")
         if not np.isnan(self.all_features).all():
             row = int(np.nanargmax(self.all_features))

@@ -1,0 +1,97 @@
+"""A cell of a comparison as a scikit-learn pipeline."""
+
+from __future__ import annotations
+
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.pipeline import Pipeline
+from sklearn.utils import Tags
+from sklearn.utils.validation import check_is_fitted
+
+from featrank._data.encoding import Encoding
+from featrank._data.frames import as_table
+from featrank._data.tables import Table
+from featrank._data.target import as_weights
+from featrank._errors import InputError
+from featrank.results.comparison import Best
+from featrank.studies.comparison.learners import Learner
+
+
+class Encoder(TransformerMixin, BaseEstimator):
+    """Standardises numbers, fills and marks missing cells, and spreads categories over 0/1 columns.
+
+    It is what every learner of `featrank.compare` sees, and its output is dense.
+    """
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
+        return tags
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        table = as_table(X)
+        weights = as_weights(sample_weight, table)
+        held = weights > 0
+        self.encoding_ = Encoding.learn(table.dense()[:, held], table.categorical, weights[held])
+        self.levels_ = {j: pd.Index(levels, dtype=object) for j, levels in table.levels.items()}
+        self.n_features_in_ = table.n_columns
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        table = as_table(X)
+        if table.n_columns != self.n_features_in_:
+            raise InputError(
+                f"X has {table.n_columns} features, but Encoder is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        cells = table.dense()
+        for j in self.levels_.keys() | table.levels.keys():
+            known = ~np.isnan(cells[j])
+            cells[j, known] = self._recoded(table, j, cells[j, known])
+        return self.encoding_.apply(cells).T
+
+    def _recoded(self, table: Table, j: int, cells: np.ndarray) -> np.ndarray:
+        """A column's known cells by the codes of training, with -2 for a level it did not have."""
+        if j not in self.levels_:
+            if len(cells):
+                raise InputError(
+                    f"Column {table.names[j]!r} held numbers in fit, and now holds text."
+                )
+            return cells
+        if j in table.levels:
+            codes = self.levels_[j].get_indexer(pd.Index(table.levels[j], dtype=object))
+            codes = codes[cells.astype(np.intp)]
+        else:
+            codes = self.levels_[j].get_indexer(pd.Index(cells, dtype=object))
+        return np.where(codes < 0, -2, codes)
+
+
+def recommended(best: Best, ranker: Any, learner: Any) -> Pipeline:
+    """The pipeline of `best`. `ranker` and `learner` stand in for objects that saving lost."""
+    from featrank.estimators.selector import Selector
+
+    recipe = best.recipe
+    task, seed = recipe["task"], recipe["random_state"]
+    if ranker is None:
+        ranker = recipe["ranker"] or best.given.get("ranker")
+    if learner is not None:
+        chosen = Learner(best.learner, learner, recipe["settings"] if recipe["plain"] else {})
+    elif recipe["learner"]:
+        chosen = Learner(best.learner, recipe["learner"], recipe["settings"])
+    else:
+        chosen = best.given.get("learner")  # type: ignore[assignment]
+    for role, found in (("ranker", ranker), ("learner", chosen)):
+        if found is None:
+            raise InputError(
+                f"A saved result cannot hold the {role} {getattr(best, role)!r}. "
+                f"Pass it again: best.pipeline({role}=...)."
+            )
+    selector = Selector(ranker, k=best.size, task=task, random_state=seed)
+    if recipe["categories"]:
+        selector.set_output(transform="pandas")  # an array would lose which columns they are
+    steps = {"select": selector, "encode": Encoder(), "learn": chosen.estimator(task, seed)}
+    return Pipeline(list(steps.items()))
