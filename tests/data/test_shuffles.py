@@ -67,21 +67,13 @@ def test_folds_travel_with_the_labels(cv):
         assert ((part.folds.test * part.y[:, None]).sum(axis=2) == positives).all()
 
 
-def test_class_weights_travel_and_absent_rows_stay_absent():
+def test_weights_travel_and_absent_rows_stay_absent():
     y = np.arange(30) % 3 == 0
     weights = np.where(y, 2.0, 1.0) * (np.arange(30) < 24)
     shuffler = Shuffler(draw_of(y, sample_weight=weights))
     shuffled = shuffler.draws(0, 1, 20)
-    assert shuffler.moves_rows
     assert_array_equal(shuffled.weights[:, :24], 1 + shuffled.y[:, :24])
     assert not shuffled.weights[:, 24:].any()
-
-
-def test_weights_that_ignore_the_class_stay_with_their_rows():
-    draw = draw_of(np.arange(30) % 2, sample_weight=1 + np.arange(30) // 2)
-    shuffler = Shuffler(draw)
-    assert not shuffler.moves_rows
-    assert_allclose(shuffler.draws(0, 1, 5).weights, draw.weights.repeat(4, axis=0))
 
 
 def test_time_ordered_labels_stay_in_their_period():

@@ -4,6 +4,8 @@ Rows trade labels only with rows that could have had them by chance:
 
 - Independent rows trade freely, or within their period if `cv` is ordered in time.
 - A group trades all its labels with a group of like size, and they are mixed within it.
+
+A label takes its weight with it, and its fold too where shuffles are one to one.
 """
 
 from __future__ import annotations
@@ -43,7 +45,7 @@ class _Shuffled(Draws):
 
 
 class Shuffler:
-    """The shuffles of a single draw. A seed names an endless series, whose number 0 is no change."""
+    """The shuffles of one draw. A seed names an endless series, whose number 0 is no change."""
 
     def __init__(self, draw: Draws) -> None:
         self.draw = draw
@@ -53,7 +55,7 @@ class Shuffler:
         # A unit is a row or a group. It trades with the other units of its pool.
         if draw.groups is None:
             self._units, self._pools = None, self._periods
-            self.one_to_one = True
+            self.one_to_one = True  # a shuffle only reorders the rows
         else:
             self._units = np.unique(draw.groups[self._rows], return_inverse=True)[1]
             self._sizes = np.bincount(self._units)
@@ -65,7 +67,6 @@ class Shuffler:
             )
         self._chunk = int(np.clip(_CHUNK_CELLS // draw.y.shape[1], 1, 128))
         self._by_pool = self._pools.argsort(kind="stable")
-        self._class_weight, self._own_weight = _split_weights(draw, self._rows)
 
     def _group_pools(self) -> np.ndarray:
         labels = self._labels[self._by_unit]
@@ -79,11 +80,6 @@ class Shuffler:
             likeness[pure] = -_size_bands(self._sizes[pure])
         period = self._periods[self._by_unit[self._firsts]]
         return np.unique(np.c_[period, likeness], axis=0, return_inverse=True)[1].ravel()
-
-    @property
-    def moves_rows(self) -> bool:
-        """Whether a shuffle of the labels is the same thing as a shuffle of the table's rows."""
-        return self.one_to_one and self._own_weight is None
 
     @cached_property
     def log_count(self) -> float:
@@ -175,12 +171,9 @@ class Shuffler:
         return shuffled
 
     def _relabelled(self, sources: np.ndarray, seed: int, start: int) -> Draws:
-        if self._class_weight is None:
-            weights = np.repeat(self.draw.weights, len(sources), axis=0)
-        else:
-            weights = self._class_weight.take(sources)
-            if self._own_weight is not None:
-                weights *= self._own_weight
+        weights = self.draw.weights
+        alike = np.ptp(weights[0, self._rows]) == 0
+        weights = weights.repeat(len(sources), axis=0) if alike else weights[0].take(sources)
         seeds = seed + np.arange(start, start + len(sources))
         if start == 0:
             seeds[0] = self.draw.seeds[0]
@@ -215,23 +208,6 @@ def _size_bands(sizes: np.ndarray) -> np.ndarray:
             band, held = band + 1, 0
         bands[i], held, left = band, held + count, left - count
     return bands[positions]
-
-
-def _split_weights(draw: Draws, rows: np.ndarray) -> tuple[np.ndarray | None, np.ndarray | None]:
-    """Weights as a factor that travels with the label times one that stays with the row.
-
-    Weights that balance classes belong to the label, and survey weights to the row's features.
-    Either part is None if it is the same for all rows.
-    """
-    weights = draw.weights[0]
-    if np.ptp(weights[rows]) == 0:
-        return None, None
-    layers = np.unique(strata(draw.y[0, rows], draw.n_classes), return_inverse=True)[1]
-    by_class = np.zeros(len(weights))
-    by_class[rows] = (np.bincount(layers, weights[rows]) / np.bincount(layers))[layers]
-    if np.allclose(by_class, weights, rtol=1e-9, atol=0):
-        return weights, None
-    return by_class, np.divide(weights, by_class, out=np.zeros(len(weights)), where=by_class > 0)
 
 
 def _log_arrangements(blocks: np.ndarray, items: np.ndarray) -> float:

@@ -46,7 +46,7 @@ class Selector(SelectorMixin, BaseEstimator):
     """
 
     # Dropping the groups in silence would leak between the folds.
-    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": True, "sample_weight": None}
 
     def __init__(
         self,
@@ -85,8 +85,15 @@ class Selector(SelectorMixin, BaseEstimator):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
-        """Choose the features."""
+    def fit(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Self:
+        """Choose the features. `params` may hold `sample_weight`.
+
+        It is not a named parameter because scikit-learn then expects a weight of 2 to act as two
+        rows. That holds for scores, but in a test against chance a copy is no new evidence.
+        """
+        sample_weight = params.pop("sample_weight", None)
+        for name in params:
+            raise TypeError(f"Unexpected keyword argument {name!r}.")
         method = as_method(self.method)
         cut = Cut(**{option.name: getattr(self, option.name) for option in fields(Cut)})
         if y is None:

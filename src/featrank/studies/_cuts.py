@@ -15,13 +15,14 @@ from featrank._order import best_first, mean_ranks
 from featrank._text import counted
 from featrank.measures import top_memberships
 from featrank.methods import Method, as_method
+from featrank.methods._base import Scores
 from featrank.methods._engine import Engine
 from featrank.studies._job import Job
 from featrank.studies._permutation import PermutationTest, matched_from, passes
 from featrank.studies._resampling import Resampling, Series, scored, with_picks
 
-PROBES_A_FEATURE = 20
 _CHECK_SHUFFLES = 3
+_LOWEST_RATE, _MOST_SHUFFLES = 1e-6, 1e9
 _OTHER_CUTS = "k, fraction, threshold, min_frequency"
 _NOT_PROOF = (
     "That does not prove that none matters: weak effects need more rows, and features that "
@@ -39,7 +40,7 @@ class Kept:
 
 
 def by_size(job: Job, ranks: np.ndarray, k: int) -> Kept:
-    """The best `k`. A second statistic settles a tie at the edge, and then the names do."""
+    """The best `k` of finite rank. A second statistic settles a tie at the edge, then names do."""
     names = job.table.names
     eligible = int(np.isfinite(ranks).sum())
     if k >= eligible:
@@ -71,6 +72,14 @@ def by_threshold(scores: np.ndarray, threshold: float, scale: str) -> Kept:
     return Kept(mask, f"No feature scores {threshold:g} or more ({scale}){best}.")
 
 
+def by_subset(method: Method, scores: Scores) -> Kept:
+    assert scores.selected is not None
+    mask = scores.selected[0]
+    if not mask.any():
+        return Kept(mask, f"{method} found no feature that tells anything of the target by itself.")
+    return Kept(mask, f"They are the subset that {method} chose, with no test against chance.")
+
+
 def by_error_rate(job: Job, method: Method, rate: str, level: float, most: int | None) -> Kept:
     """The columns that a permutation test finds at this "fdr" or "fwer"."""
     statistic = method.test_statistic(job.target.task)
@@ -81,7 +90,13 @@ def by_error_rate(job: Job, method: Method, rate: str, level: float, most: int |
             f"test of it exists and {rate} cannot be controlled. Cut by {_OTHER_CUTS} or "
             f"probes{own}. For {rate}, use a single-variable method such as auto, lr or anova."
         )
-    shuffler = _valid_shuffler(job)
+    lowest = max(_LOWEST_RATE, job.table.n_columns / _MOST_SHUFFLES)
+    if level < lowest:
+        raise InputError(
+            f"{rate}={level:g} would take too many shuffles. With "
+            f"{counted(job.table.n_columns, 'feature')} it must be at least {lowest:g}."
+        )
+    job, shuffler, notes = _for_testing(job)
     test = PermutationTest(job, statistic, shuffler)
     tested = (test.false_discovery if rate == "fdr" else test.family_wise)(level, most)
     mask = passes(tested.q_values, level)
@@ -98,7 +113,6 @@ def by_error_rate(job: Job, method: Method, rate: str, level: float, most: int |
         )
     # The p-value that one more discovery would need.
     needed = level * (mask.sum() + 1) / len(mask) if rate == "fdr" else level
-    notes = []
     if not mask.all() and shuffler.log_count < -math.log(needed):
         notes.append(
             f"The labels can be shuffled in only {math.exp(shuffler.log_count):,.0f} ways, so even "
@@ -111,24 +125,33 @@ def by_error_rate(job: Job, method: Method, rate: str, level: float, most: int |
             f"The test stopped at {tested.n_permutations.max():,} shuffles, too few to confirm "
             "features that beat them all. Raise max_permutations."
         )
-    if shuffler.in_time_order:
-        notes.append("As cv is ordered in time, labels were shuffled only within each period.")
     return Kept(mask, explanation, tested._asdict(), {"test_statistic": str(statistic)}, (*notes,))
 
 
-def _valid_shuffler(job: Job) -> Shuffler:
+def _for_testing(job: Job) -> tuple[Job, Shuffler, list[str]]:
+    """The job and the shuffles of a valid test, and what the user should know of them."""
+    notes, present = [], job.draw.weights > 0
+    if np.ptp(job.draw.weights[present]):
+        # Weights may go with the labels or with the features, and a shuffle must break one link.
+        job = replace(job, draw=replace(job.draw, weights=present.astype(np.float64)))
+        notes.append(
+            "The test against chance counts each row once, whatever its weight. If the weights "
+            "are counts of separate observations, repeat the rows instead."
+        )
     shuffler = Shuffler(job.draw)
     if obstacle := shuffler.obstacle():
         raise InputError(
             f"Shuffling the labels is no valid test here: {obstacle}. "
             "Cut by k, fraction, threshold or min_frequency."
         )
-    return shuffler
+    if shuffler.in_time_order:
+        notes.append("As cv is ordered in time, labels were shuffled only within each period.")
+    return job, shuffler, notes
 
 
-def by_probes(job: Job, method: Method, merits: np.ndarray, count: int) -> Kept:
+def by_probes(job: Job, method: Method, count: int) -> Kept:
     """The columns that beat every one of `count` shuffled copies of columns."""
-    shuffler, rng = _valid_shuffler(job), job.rng("probes")
+    (job, shuffler, notes), rng = _for_testing(job), job.rng("probes")
     names, n_columns = job.table.names, job.table.n_columns
     seed, (n_whole, n_left) = int(rng.integers(2**31)), divmod(count, n_columns)
     some = np.sort(rng.permutation(best_first(np.zeros(n_columns), names))[:n_left])
@@ -139,7 +162,7 @@ def by_probes(job: Job, method: Method, merits: np.ndarray, count: int) -> Kept:
         if n_left:
             runs.append((job.engine.take(some), range(n_whole + 1, n_whole + 2)))
         best = max(m.max() for engine, run in runs for m in test.under_shuffles(engine, seed, run))
-        mask = matched_from(merits) > best
+        mask = matched_from(test.observed) > best
     else:
         rounds = [np.arange(n_columns)] * n_whole + [some] * bool(n_left)
         with job.runner.stage("Probing", len(rounds)) as advance:
@@ -157,7 +180,7 @@ def by_probes(job: Job, method: Method, merits: np.ndarray, count: int) -> Kept:
         if mask.any()
         else f"No feature beats {probes} (shuffled copies of the features)."
     )
-    return Kept(mask, explanation, settings={"probes": count})
+    return Kept(mask, explanation, notes=(*notes,))
 
 
 def _beat_probes(job: Job, method: Method, columns: np.ndarray, rows: np.ndarray) -> np.ndarray:
@@ -228,7 +251,3 @@ def by_frequency(job: Job, method: Method, least: float, k: int | None, n_resamp
 
 def _reach(frequency: np.ndarray, least: float) -> np.ndarray:
     return frequency >= least - 1e-12
-
-
-def one_a_group(kept: Kept, ranks: np.ndarray) -> Kept:
-    return replace(kept)

@@ -76,7 +76,7 @@ class PermutationTest:
         self._label_seed, self._copy_seed, self._pilot_seed = (
             job.rng("permutations").integers(2**31, size=3).tolist()
         )
-        self._observed = self._merits(job.engine, job.draw)[0]
+        self.observed = self._merits(job.engine, job.draw)[0]
         # The plan follows from the table's shape alone, so storage and threads cannot change it.
         cells = job.table.n_rows * job.table.n_columns
         quick = _is_quick(statistic)
@@ -100,7 +100,7 @@ class PermutationTest:
         """P-values resolved as far as a false discovery rate of `level` needs."""
         n_rows, n_columns = self.job.table.n_rows, self.job.table.n_columns
         enough = max(1.5 * n_columns / level, 10_000 if self._spare else 0)
-        if most is None and not self.shuffler.moves_rows:
+        if most is None and not self.shuffler.one_to_one:
             most = max(_MOST_PLAIN_WORK // n_rows, 10_000)
         rounds = list(self._rounds(enough, math.inf if most is None else most + 1))
 
@@ -131,7 +131,7 @@ class PermutationTest:
         plain = 1024 if self.job.table.n_rows <= 10_000 else 128
         while copies * shuffles < enough and (copies * (shuffles + 1)) <= most:
             room = 2 * copies * shuffles <= most
-            if self.shuffler.moves_rows and room and shuffles >= max(plain, 4 * copies):
+            if self.shuffler.one_to_one and room and shuffles >= max(plain, 4 * copies):
                 yield range(copies, 2 * copies), range(shuffles)
                 copies *= 2
             else:
@@ -141,7 +141,7 @@ class PermutationTest:
 
     def _matches(self, columns: np.ndarray, copies: range, shuffles: range) -> np.ndarray:
         """How many cells of this part of the grid match each column's real statistic."""
-        least = matched_from(self._observed[columns])
+        least = matched_from(self.observed[columns])
         matches = np.zeros(len(columns), np.int64)
         for span, engine in self._engines(columns, copies):
             for merits in self.under_shuffles(engine, self._label_seed, shuffles):
@@ -172,8 +172,8 @@ class PermutationTest:
         with self.job.runner.stage("Shuffling", total + _PILOT) as advance:
             centre, scale = self._handicaps()
             advance(_PILOT)
-            least = matched_from(self._observed)
-            rising = ((self._observed - centre) / scale).argsort()
+            least = matched_from(self.observed)
+            rising = ((self.observed - centre) / scale).argsort()
             centre, scale, least = centre[rising], scale[rising], least[rising]
             own, best = np.ones((2, len(rising)))
             for merits in self.under_shuffles(self.job.engine, self._label_seed, range(1, total)):

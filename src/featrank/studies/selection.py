@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from numbers import Real
-from typing import Any, Unpack
+from typing import TYPE_CHECKING, Any, Unpack, cast
 
 import numpy as np
 
@@ -13,15 +13,20 @@ from featrank._errors import InputError, check_count
 from featrank._order import best_first, mean_ranks
 from featrank._text import counted
 from featrank.methods import Method, as_method
-from featrank.methods._base import Scores
 from featrank.results.selection import Selection
 from featrank.studies import _cuts
 from featrank.studies._cuts import Kept
 from featrank.studies._job import Job, Options, prepare
 from featrank.studies._resampling import Resampling, check_share, with_picks
+from featrank.studies.audit.findings import findings_for
+
+if TYPE_CHECKING:
+    from featrank.studies.audit.redundancy import Redundancy
 
 DEFAULT_FDR = 0.05
-_MOST_PROBES_A_FEATURE = 10_000
+_PROBES_A_FEATURE, _MOST_PROBES_A_FEATURE = 20, 10_000
+_INSPECTED = 30
+_BY_REPRESENTATIVE = ("fdr", "min_frequency", "auto", "min_gain")
 _CUTS = ("min_frequency", "min_gain", "k", "fraction", "threshold", "probes", "fdr", "fwer")
 
 
@@ -71,8 +76,19 @@ class Cut:
         kind = [*self._given(), "subset" if method.subset else "fdr"][0]
         return "auto" if kind == "k" and isinstance(self.k, str) else kind
 
+    def level(self, method: Method, n_columns: int) -> Any:
+        """The number that goes with the cut, if any does."""
+        kind = self.kind(method)
+        level = getattr(self, kind, None)
+        if kind == "probes":
+            level = _PROBES_A_FEATURE * n_columns if level is True else level
+            check_count("probes", level, most=_MOST_PROBES_A_FEATURE * n_columns)
+        if level is None:
+            return DEFAULT_FDR if kind == "fdr" else None
+        return int(level) if kind in ("k", "probes") else float(level)
+
     def repeats(self, method: Method) -> bool:
-        """Whether the table is scored more than once, so that its sorted columns are worth keeping."""
+        """Whether the table is scored more than once, so that sorted columns are worth keeping."""
         return self.kind(method) not in ("k", "fraction", "threshold", "subset")
 
 
@@ -131,55 +147,106 @@ def select(
 
 
 def select_job(job: Job, method: Method, cut: Cut, *, findings: bool = True) -> Selection:
-    """The selection on all rows of a prepared job."""
+    """The selection on all rows of a prepared job, with the audit's `findings` on the best kept."""
     fitted, kind = as_method(method, job.target.task), cut.kind(method)
-    n_columns = job.table.n_columns
-    level = getattr(cut, kind, None)
-    size = None
-    if kind in ("k", "fraction"):
-        size = int(level if kind == "k" else max(1, level * n_columns + 0.5))
-        fitted = with_picks(fitted, min(size * (3 if cut.one_per_group else 1), n_columns))
+    names, level = job.table.names, cut.level(method, job.table.n_columns)
+    redundancy = None
+    if cut.one_per_group:
+        from featrank.studies.audit.redundancy import redundancy_groups
 
-    # These come before the scores, as they may refuse.
-    kept = None
-    if kind in ("fdr", "fwer"):
-        level = level or DEFAULT_FDR
-        kept = _cuts.by_error_rate(job, fitted, kind, level, cut.max_permutations)
-    elif kind == "min_frequency":
-        kept = _cuts.by_frequency(job, fitted, level, cut.k, cut.n_resamples)
+        redundancy = redundancy_groups(job)
+
+    # Cuts that resample come first, as they may refuse, or settle how many picks are needed.
+    kept, size, candidates = None, None, None
+    if kind in _BY_REPRESENTATIVE and redundancy is not None:
+        # Copies would split each other's votes, and dropping discoveries would raise their
+        # false share. So a member chosen without the target stands for each group.
+        candidates = np.sort(redundancy.representatives)
+    if kind in _BY_REPRESENTATIVE or kind in ("fwer", "probes"):
+        own = job if candidates is None else replace(job, engine=job.engine.take(candidates, True))
+        kept = _widened(_resampled(own, fitted, cut, kind, level), candidates, len(names))
+        size = kept.settings["k"] if kind in ("auto", "min_gain") else None
+    elif kind in ("k", "fraction"):
+        size = int(level if kind == "k" else max(1, level * len(names) + 0.5))
+    if size is not None:
+        fitted = with_picks(fitted, size if redundancy is None else 3 * size)
 
     scores = job.engine.score([fitted], job.draw)[0]
     ranks, scale = mean_ranks(scores.merits[0]), fitted.scale(job.target.task)
     if kind == "threshold":
         kept = _cuts.by_threshold(scores.values[0], level, scale)
-    elif kind == "probes":
-        level = _cuts.PROBES_A_FEATURE * n_columns if level is True else level
-        check_count("probes", level, most=_MOST_PROBES_A_FEATURE * n_columns)
-        kept = _cuts.by_probes(job, fitted, scores.merits[0], int(level))
     elif kind == "subset":
-        kept = _own_subset(method, scores)
+        kept = _cuts.by_subset(method, scores)
     elif size is not None:
-        kept = _cuts.by_size(job, ranks, size)
+        eligible = np.ones(len(names), np.bool_) if kept is None else kept.mask
+        eligible = _one_a_group(eligible, ranks, names, redundancy)
+        best = _cuts.by_size(job, np.where(eligible, ranks, np.inf), size)
+        kept = best if kept is None else replace(kept, mask=best.mask, notes=best.notes)
+    assert kept is not None
 
+    mask, notes = _one_a_group(kept.mask, ranks, names, redundancy), job.notes + kept.notes
+    if redundancy is not None:
+        others = np.isin(redundancy.group, redundancy.group[mask]).sum() - mask.sum()
+        notes += (f"Left out {counted(int(others), 'repeat')} of those kept.", *redundancy.notes)
+    found: tuple[Any, ...] = ()
+    if findings and mask.any():
+        inspected = min(int(mask.sum()), _INSPECTED)
+        found = findings_for(job, best_first(np.where(mask, ranks, np.inf), names, inspected))
+    settings = {"cut": kind, "level": level, "one_per_group": bool(cut.one_per_group)}
     return Selection(
         method=str(method),
         scale=scale,
         cut=kind,
-        level=None if level is None else np.asarray(level).item(),
+        level=level,
         explanation=kept.explanation,
-        features=job.table.names,
-        mask=kept.mask,
+        features=names,
+        mask=mask,
         scores=scores.values[0],
         ranks=ranks,
-        settings={"method": str(method), **job.settings, "cut": kind, **kept.settings},
-        notes=job.notes + kept.notes,
+        findings=found,
+        settings={"method": str(method), **job.settings, **settings, **kept.settings},
+        notes=notes,
         **kept.figures,
     )
 
 
-def _own_subset(method: Method, scores: Scores) -> Kept:
-    assert scores.selected is not None
-    mask = scores.selected[0]
-    if not mask.any():
-        return Kept(mask, f"{method} found no feature that tells anything of the target by itself.")
-    return Kept(mask, f"They are the subset that {method} chose, with no test against chance.")
+def _resampled(job: Job, method: Method, cut: Cut, kind: str, level: Any) -> Kept:
+    """The cuts that do not need the scores on all rows. A chosen size leaves all in the running."""
+    if kind in ("fdr", "fwer"):
+        return _cuts.by_error_rate(job, method, kind, level, cut.max_permutations)
+    if kind == "probes":
+        return _cuts.by_probes(job, method, level)
+    if kind == "min_frequency":
+        return _cuts.by_frequency(job, method, level, cast(int | None, cut.k), cut.n_resamples)
+    from featrank.studies.sizing import choose_size
+
+    sizing = choose_size(job, method, cut.min_gain)
+    everything = np.ones(job.table.n_columns, np.bool_)
+    return Kept(everything, sizing.explanation, settings={"k": int(sizing.k)})
+
+
+def _widened(kept: Kept, columns: np.ndarray | None, n_columns: int) -> Kept:
+    """An answer about some columns, as one about all. The others get False, 0 or NaN."""
+    if columns is None:
+        return kept
+
+    def wide(cells: np.ndarray) -> np.ndarray:
+        whole = np.full(n_columns, np.nan if cells.dtype.kind == "f" else 0, cells.dtype)
+        whole[columns] = cells
+        return whole
+
+    figures = {name: wide(cells) for name, cells in kept.figures.items()}
+    return replace(kept, mask=wide(kept.mask), figures=figures)
+
+
+def _one_a_group(
+    mask: np.ndarray, ranks: np.ndarray, names: list[str], redundancy: Redundancy | None
+) -> np.ndarray:
+    """`mask` with only the best of each redundancy group."""
+    if redundancy is None:
+        return mask
+    order = best_first(ranks, names)
+    order = order[mask[order]]
+    best = np.zeros(len(mask), np.bool_)
+    best[order[np.unique(redundancy.group[order], return_index=True)[1]]] = True
+    return best

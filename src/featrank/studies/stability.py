@@ -95,7 +95,12 @@ def stability_job(
 ) -> list[Stability]:
     """Each method's stability on a prepared job. As many resamples again go to shuffled labels."""
     resampling = Resampling(scheme, n_resamples, fraction)
-    group = _redundancy(job) if by_group else None
+    group, notes = None, job.notes
+    if by_group:
+        from featrank.studies.audit.redundancy import redundancy_groups
+
+        redundancy = redundancy_groups(job)
+        group, notes = redundancy.group, notes + redundancy.notes
     k = _checked_k(k, job, group, methods)
     fitted = [as_method(method, job.target.task) for method in methods]
     fitted = [method if method.subset else with_picks(method, k) for method in fitted]
@@ -131,16 +136,12 @@ def stability_job(
                 names=job.table.names,
                 group=group,
                 settings={"method": label, **job.settings, **settings, "k": size},
-                notes=job.notes,
+                notes=notes,
                 **own,
                 **baseline,
             )
         )
     return results
-
-
-def _redundancy(job: Job) -> np.ndarray:
-    raise NotImplementedError
 
 
 def _checked_k(k: Any, job: Job, group: np.ndarray | None, methods: Sequence[Method]) -> int:
