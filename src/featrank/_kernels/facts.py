@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, kernel
+from featrank._kernels.jit import Array, bare_kernel, kernel
 from featrank._kernels.sorting import Block
 
 # The sets of rows that may give the target away.
@@ -24,6 +24,7 @@ FACTS = np.dtype(
         ("in_row_order", "i8"),  # neighbouring values whose rows rise, less those that fall
         ("partition", "i8"),  # equal in columns that group the rows alike
         ("order", "i8"),  # equal if they also order the groups alike; negated if in reverse
+        ("holes", "i8"),  # equal if the same rows are missing
         ("fit", "f8"),  # balanced accuracy of a rule on the column, or R² of the target's ranks
         ("pieces", "i8"),  # how many pieces that rule has
         ("line", "f8"),  # R² of a straight line to a numeric target
@@ -43,7 +44,7 @@ FACTS = np.dtype(
 )
 
 
-@kernel
+@bare_kernel
 def describe_columns(block: Block, marks: Array, mark_sum: int, facts: Array) -> None:
     """The facts that do not involve the target. `marks` holds a random int64 for each row."""
     rows, offsets, values = block.rows, block.offsets, block.values
@@ -54,7 +55,15 @@ def describe_columns(block: Block, marks: Array, mark_sum: int, facts: Array) ->
         # Both hashes are polynomials in the groups' sums of marks, so zeros can be added last.
         partition = order = mark = np.int64(0)
         rest, mode, most = mark_sum, zero, n_zeros
-        for group in range(first, last):
+        untied = n_zeros == 0 and known == last == first + block.n_rows
+        if untied:
+            own, mode, most = rows[offsets[first] : offsets[last]], first, 1
+            for place in range(len(own)):
+                mark = marks[own[place]]
+                partition += mark * mark
+                order += mark * (2 * place + 1 - len(own))
+            rest = 0
+        for group in range(first, first if untied else last):
             start, stop = offsets[np.uint64(group)], offsets[np.uint64(group + 1)]
             mark = marks[rows[start]] if stop > start else 0
             for entry in range(start + 1, stop):
@@ -65,6 +74,7 @@ def describe_columns(block: Block, marks: Array, mark_sum: int, facts: Array) ->
                 order += mark * (2 * group + 1 - first - known)
                 if stop - start > most:
                     mode, most = group, np.int64(stop - start)
+        fact["holes"] = mark if known < last else 0
         fact["partition"] = partition + rest * rest
         fact["order"] = order + rest * (2 * zero + 1 - first - known)
         fact["distinct"], fact["missing"] = known - first, offsets[last] - offsets[known]
@@ -122,7 +132,7 @@ def class_facts(
                 zeros[labels[rows[entry]]] -= 1
         # Few values may be codes in no order, so a rule may change its class between any two.
         cost = 0.0 if categorical or known - first <= most_codes else cut_cost
-        level_evidence = np.log(20.0 * (last - first))
+        level_evidence = np.log(2.0 * (last - first))
         fit = n_cuts = position = strongest = 0.0
         for group in range(first, last):
             n_present, size = 0, np.float64(offsets[group + 1] - offsets[group])
@@ -178,7 +188,7 @@ def class_facts(
                     hits, count = hits - modal[c], count - fact["mode_rows"]
 
 
-@kernel
+@bare_kernel
 def number_facts(
     block: Block, columns: Array, ranks: Array, numbers: Array, least_rows: int, facts: Array
 ) -> None:

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, kernel
+from featrank._kernels.jit import Array, bare_kernel
 from featrank._kernels.sorting import Block
 
 
-@kernel
+@bare_kernel
 def profile_columns(block: Block, weights: Array, pulls: Array, weight: float, out: Array) -> None:
     """Write three rows: each column's share of missing cells, its rise and its fall.
 

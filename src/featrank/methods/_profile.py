@@ -20,8 +20,6 @@ class Profile(ColumnMethod):
     their shares of any range of the column.
     """
 
-    __hash__, __eq__ = object.__hash__, object.__eq__
-
     def __init__(self, draw: Draws) -> None:
         y, weights = draw.y[0], draw.weights[0]
         self.weight = weights.sum()

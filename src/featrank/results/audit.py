@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from featrank._errors import check_choice
@@ -64,6 +64,16 @@ class Audit(Result):
         rows = [(name, i, group[0]) for i, group in enumerate(self.groups, 1) for name in group]
         return pd.DataFrame(rows, columns=["feature", "group", "representative"])
 
+    def head(self, n: int = 10) -> pd.DataFrame:
+        return replace(self, findings=self.findings[:n]).to_frame()
+
+    def tables(self, n: int | None) -> dict[str, pd.DataFrame]:
+        import pandas as pd
+
+        rows = [(first, len(rest) + 1, _some(rest, n and 8)) for first, *rest in self.groups[:n]]
+        groups = pd.DataFrame(rows, columns=["representative", "size", "repeated by"])
+        return {**super().tables(n), "Redundancy groups": groups}
+
     def summary(self) -> list[str]:
         tally = Counter(found.kind for found in self.findings)
         found = ", ".join(counted(tally[kind], *KINDS[kind]) for kind in KINDS if tally[kind])
@@ -77,3 +87,7 @@ class Audit(Result):
                 f"in {counted(len(self.groups), 'group')}."
             )
         return lines
+
+
+def _some(names: list[str], most: int | None) -> str:
+    return ", ".join(names[:most]) + (", ..." if most and len(names) > most else "")

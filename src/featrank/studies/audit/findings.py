@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 from collections import defaultdict, namedtuple
 from collections.abc import Iterator, Sequence
-from datetime import UTC, datetime
 from functools import partial
 from math import log
 from typing import Any
 
 import numpy as np
 
+from featrank._data.frames import FrameTable
 from featrank._data.tables import Table
 from featrank._kernels.facts import FACTS
 from featrank.results.audit import KINDS, Finding
@@ -22,8 +22,9 @@ from featrank.studies.audit.leaks import Leaks
 _MOSTLY = 2 / 3
 _OWN_LEVELS = 0.6  # levels per known row in an identifier
 _LONG_NUMBER = 1e7
+_FEW_CODES = 12
 _ID_WORDS = re.compile(
-    r"(?i:(^|[\W_])(id|uid|key|index|idx|no|nr|serial|unnamed)($|[\W_\d])|[\W_](number|num)$)"
+    r"(?i:(^|[\W_])(id|uid|unnamed)($|[\W_])|(^|[\W_])(key|index|idx|no|nr|num|number|serial)\.?$)"
     r"|[a-z](ID|Id|No|Key|Number)$"
 )
 _SERIOUSNESS = {kind: place for place, kind in enumerate(KINDS)}
@@ -57,8 +58,9 @@ def judge(
             found.append(Finding(name, "constant", f"It is {value} in every row."))
             continue
         leak, identifier = leaks.reason(fact, spell), None
-        if fact.distinct >= _OWN_LEVELS * (n_rows - fact.missing) and not _is_date(table, j):
+        if fact.distinct >= _OWN_LEVELS * (n_rows - fact.missing):
             identifier = _identifier(fact, name, n_rows - fact.missing, leaks.bar)
+            identifier = None if identifier is None or _is_date(table, j) else identifier
         # An identifier's hold on the target is that of the row order, unless it is in its gaps.
         if identifier and leak and not fact.missing:
             identifier += f" The rows are numbered by {job.target.name}, so it only seems to help."
@@ -118,11 +120,14 @@ def _identifier(fact: Any, name: str, n_known: int, bar: float) -> str | None:
 def copy_keys(categorical: np.ndarray, facts: np.ndarray, n_rows: int) -> tuple[np.ndarray, ...]:
     """For each column: a hash of its order, whether it may hold codes, and whether it varies."""
     n_values = facts["distinct"] + (facts["missing"] > 0)
-    # Values that are nearly all different group the rows alike in any two columns.
+    # Any two columns group the rows alike if their values are all different, or are different for
+    # each patient. So numbers pass for codes only if they are whole, repeated, and few or close.
     repeated = 2 * (n_values - 1) <= n_rows - np.maximum(facts["mode_rows"], facts["missing"])
-    codes = (n_values == 2) | (repeated & (categorical | (facts["least_steps"] >= 0)))
+    whole, close = facts["least_steps"] >= 0, 2 * facts["least_steps"] >= n_values
+    numbered = whole & repeated & (close | (n_values <= _FEW_CODES))
+    codes = (n_values == 2) | np.where(categorical, 2 * n_values <= n_rows, numbered)
     varies = (n_values > 1) & (codes | ~categorical)
-    return np.abs(facts["order"]) * ~categorical, codes, varies
+    return (np.abs(facts["order"]) + facts["holes"]) * ~categorical, codes, varies
 
 
 def copy_sets(table: Table, columns: np.ndarray, facts: np.ndarray, n_rows: int) -> list[list[int]]:
@@ -164,12 +169,16 @@ def duplicates(table: Table, columns: np.ndarray, facts: np.ndarray) -> Iterator
 
 
 def _is_date(table: Table, j: int) -> bool:
-    return j in getattr(table, "dates", ())
+    if not isinstance(table, FrameTable) or table.categorical[j]:
+        return False
+    from pandas.api.types import infer_dtype
+
+    return infer_dtype(table.frame.iloc[:, j]).startswith(("date", "period"))
 
 
 def _spell(table: Table, j: int, value: float) -> str:
     if table.categorical[j]:
         return repr(str(table.levels[j][int(value)]))
     if _is_date(table, j):
-        return f"{datetime.fromtimestamp(value, UTC):%Y-%m-%d %H:%M:%S}".removesuffix(" 00:00:00")
+        return str(np.datetime64(int(value), "s")).replace("T", " ").removesuffix(" 00:00:00")
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"

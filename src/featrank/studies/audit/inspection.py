@@ -11,16 +11,19 @@ from featrank._order import mean_ranks
 from featrank.methods._base import Scores
 from featrank.methods._profile import Profile
 from featrank.studies._job import Job
+from featrank.studies.audit.tails import is_honest_tail
 
 # The share of a class that must stand alone: in a range or levels, and in a set such as the
 # non-zero cells. Among thousands of words or genes, some honest ones belong to one class.
 _ZONE_SHARE, _SET_SHARE = 0.25, 0.1
-_WIDE, _WIDE_SHARE = 500, 0.5
+_ZONE_ROWS = 10
+_WIDE, _WIDE_SHARE = 500, 0.3
 # "None of the others" allows one stray row in 20, and 1/200 of the class's own share.
 _STRAY_COST, _STRAY_RATIO = 20, 200
-_HONEST_ODDS = 3  # a zone must be too pure to come from an odds ratio this large
+HONEST_ODDS = 4  # a zone must be too pure to come from an odds ratio this large
 _QUIET_SWING = 0.2  # classes spread this much alike leave no room for a zone
 _TALL = 512
+_GLANCE_ROWS = 500  # of the smallest class, in a first look at a long column
 
 
 class Inspection(Profile):
@@ -78,15 +81,33 @@ class Inspection(Profile):
         # A cut must gain a twentieth of a class, and more than a stray row or two.
         cut_cost = min(max(0.05, 2.5 / smallest), 0.5) / n_classes
         most_codes = min(100, smallest * n_classes // 20)
+        if smallest >= 4 * _GLANCE_ROWS:
+            columns = np.array([j for j in columns if self._is_loud(block, j, facts[j])], np.intp)
         class_facts(block, columns, self.target, self.classes, cut_cost, most_codes, facts)
         for j in (facts["zone_class"] >= 0).nonzero()[0]:
             self._measure_zone(block, j, facts[j])
+
+    def _is_loud(self, block: Block, j: int, fact: np.void) -> bool:
+        """Whether a long column may hold a leak, by a lenient look at every so many of its rows."""
+        smallest = min(self.class_sizes)
+        if block.categorical[j] or 20 * (fact["mode_rows"] + fact["missing"]) > smallest:
+            return True
+        stride, (first, last) = smallest // _GLANCE_ROWS, block.offsets[block.columns[j : j + 2]]
+        rows = block.rows[first:last:stride].copy()
+        places, facts = np.arange(len(rows) + 1, dtype=np.uint32), np.zeros(1, FACTS)
+        ends, no_zero = np.array([0, len(rows)]), np.array([-1])
+        glance = Block(rows, places, places * 1.0, ends, no_zero, np.array([False]), len(rows))
+        facts["distinct"], facts["zone_class"] = len(rows), -1
+        classes = self.classes * np.array([[1 / stride, stride, 0.2, 1, 1, 0.6 / stride]]).T
+        class_facts(glance, np.array([0]), self.target, classes, 0.05 / classes.shape[1], 0, facts)
+        return bool(facts["fit"][0] > 0.85 or facts["zone_class"][0] >= 0)
 
     def _measure_zone(self, block: Block, j: int, fact: np.void) -> None:
         """Count the rows of a zone, unless it is only the tail of an honest predictor."""
         c, n_classes = fact["zone_class"], len(self.class_codes)
         # One class set apart is no surprise in a measurement that also tells the others apart.
-        if n_classes > 2 and not block.categorical[j] and fact["fit"] > 2 / n_classes + 0.15:
+        measured = not block.categorical[j] and fact["zone_low"] < fact["zone_high"]
+        if measured and fact["fit"] > 2 / n_classes + 0.15:
             return
         first = block.columns[j]
         values = block.values[first : first + fact["distinct"]]
@@ -102,12 +123,12 @@ class Inspection(Profile):
 
         if block.categorical[j]:
             evidence = (hits - self.classes[2, c] * (sizes - hits)) * self.classes[3, c]
-            zone = np.flatnonzero(evidence > np.log(20.0 * (len(offsets) - 1)))
+            zone = np.flatnonzero(evidence > np.log(2.0 * (len(offsets) - 1)))
             fact["zone_low"] = values[zone[sizes[zone].argmax()]]
         else:
             start, stop = values.searchsorted([fact["zone_low"], fact["zone_high"]]).tolist()
             zone = np.arange(start, stop + 1)
-            if not _is_abrupt(hits, sizes, start, stop + 1) and not _is_far(values, sizes, zone):
+            if is_honest_tail(values, hits, sizes - hits, start, stop + 1):
                 return
         fact["zone_values"] = len(zone)
         fact["zone_rows"], fact["zone_hits"] = sizes[zone].sum(), hits[zone].sum()
@@ -115,56 +136,19 @@ class Inspection(Profile):
 
 def _class_table(sizes: list[int], wide: bool) -> np.ndarray:
     n_rows = sum(sizes)
-    shares = (_WIDE_SHARE, _WIDE_SHARE) if wide else (_SET_SHARE, _ZONE_SHARE)
+    set_share, zone_share = (_WIDE_SHARE, _WIDE_SHARE) if wide else (_SET_SHARE, _ZONE_SHARE)
     table = [
         (
             size,
             1 / (size * len(sizes)),
             max(_STRAY_COST, _STRAY_RATIO * size / (n_rows - size)),
-            np.log1p((n_rows - size) / (_HONEST_ODDS * size)),
-            *(share * size for share in shares),
+            np.log1p((n_rows - size) / (HONEST_ODDS * size)),
+            set_share * size,
+            max(zone_share * size, _ZONE_ROWS),
         )
         for size in sizes
     ]
     return np.array(table).T.copy()
-
-
-def _is_abrupt(hits: np.ndarray, sizes: np.ndarray, start: int, stop: int) -> bool:
-    """Whether the rows beside a pure range are like the rest.
-
-    An honest predictor grows pure by degrees: the other classes thin out towards the range.
-    """
-    strays = sizes - hits
-    n_strays = strays[:start].sum() + strays[stop:].sum()
-    n_hits = hits[:start].sum() + hits[stop:].sum()
-    if n_hits == 0 or n_strays == 0:
-        return True
-    near = min(0.25, 20 / n_strays)
-    near_strays = auc = 0.0
-    for side in (slice(start - 1, None, -1), slice(stop, None))[start == 0 :]:
-        if len(sizes[side]):
-            reach = sizes[side].cumsum()
-            middle = (reach - sizes[side] / 2) / reach[-1]
-            auc += (strays[side] / n_strays - hits[side] / n_hits) @ middle
-            inside = np.minimum(np.maximum((near * reach[-1] - reach) / sizes[side] + 1, 0), 1)
-            near_strays += strays[side] @ inside
-    return near_strays >= 0.6 * near * n_strays and auc + 0.5 <= 0.68
-
-
-def _is_far(values: np.ndarray, sizes: np.ndarray, zone: np.ndarray) -> bool:
-    """Whether a range lies at one end, across a gap that neither side's spread explains."""
-    if len(values) < 20 or (zone[0] == 0) == (zone[-1] == len(values) - 1):
-        return False
-    if zone[0] == 0:
-        values, sizes = -values[::-1], sizes[::-1]
-    reach = sizes.cumsum()
-    outside = reach[-len(zone) - 1]
-    inside = reach[-1] - outside
-    # A few rows of the class may lie on the near side of the gap.
-    edge = outside + 1 + 0.05 * inside
-    places = [0.25 * outside, 0.75 * outside, outside, edge, edge + 0.25 * inside]
-    low, high, last, first, further = values[reach.searchsorted(places)].tolist()
-    return first - last > max(high - low, further - first)
 
 
 def on_rows(block: Block, kept: np.ndarray) -> Block:

@@ -11,10 +11,10 @@ import numpy as np
 from featrank._kernels.facts import BESIDE_MODE, KNOWN, MISSING
 from featrank._text import counted
 from featrank.studies._job import Job
-from featrank.studies.audit.inspection import Inspection
+from featrank.studies.audit.inspection import HONEST_ODDS, Inspection
 
 _FALSE_ALARMS = 0.01  # the chance of each kind of alarm anywhere in a table of noise, at most
-_SURE_ERROR = 0.015  # a balanced error this low is near-perfect
+_SURE_ERROR = 0.025  # a balanced error this low is near-perfect
 _MOST_ERROR = 0.065  # so is this, if enough rows show it to be under the bound below
 _ERROR_BOUND = 0.095
 _LEAST_R2 = 0.95
@@ -40,10 +40,10 @@ class Leaks:
     def _class_reason(self, fact: Any, spell: Spelling) -> str | None:
         perfect = fact.fit >= 1 - _MOST_ERROR and self._is_near_perfect(fact)
         # A set explains a near-perfect fit only if it holds the whole class.
-        explained = fact.set and fact.set_hits >= 0.9 * self.inspection.class_sizes[fact.set_class]
+        whole = fact.set_hits >= 0.9 * self.inspection.class_sizes[fact.set_class]
         return (
-            (self._missing_by_class(fact) if abs(fact.gap) >= _MISSING_GAP else None)
-            or (self._pure_set(fact, spell) if fact.set and (explained or not perfect) else None)
+            (self._pure_set(fact, spell) if fact.set and (whole or not perfect) else None)
+            or (self._missing_by_class(fact) if abs(fact.gap) >= _MISSING_GAP else None)
             or (self._near_perfect(fact) if perfect else None)
             or (self._pure_zone(fact, spell) if fact.zone_rows else None)
         )
@@ -85,8 +85,7 @@ class Leaks:
         hits = int(fact.set_hits)
         if not self._is_uneven(hits, fact.set_rows, self.inspection.class_sizes[fact.set_class]):
             return None
-        # Among thousands of low, middle and high calls, the best honest ones look like a flag.
-        call = self.inspection.wide and fact.set == BESIDE_MODE and fact.distinct <= 3
+        call = fact.set == BESIDE_MODE and self._is_call(fact)
         if call and not self._is_too_pure(fact.set_class, hits, fact.set_rows):
             return None
         state = {
@@ -94,11 +93,13 @@ class Leaks:
             KNOWN: "is filled in",
             BESIDE_MODE: f"has a value other than {spell(fact.mode_value)}",
         }[fact.set]
+        if fact.set == BESIDE_MODE and fact.distinct == 2:
+            state = f"is {spell(fact.high if fact.mode_value == fact.low else fact.low)}"
         return f"It {state} in {self._shares(fact.set_class, hits, fact.set_rows)}."
 
     def _pure_zone(self, fact: Any, spell: Spelling) -> str | None:
         size = self.inspection.class_sizes[fact.zone_class]
-        if not (
+        if self._is_call(fact) or not (
             self._is_too_pure(fact.zone_class, fact.zone_hits, fact.zone_rows)
             and self._is_uneven(fact.zone_hits, fact.zone_rows, size, log(fact.distinct))
         ):
@@ -114,11 +115,24 @@ class Leaks:
             place = f"{low} or more" if fact.zone_high == fact.high else f"from {low} to {high}"
         return f"It is {place} in {self._shares(fact.zone_class, fact.zone_hits, fact.zone_rows)}."
 
+    def _is_call(self, fact: Any) -> bool:
+        """Among thousands of low, middle and high calls, the best honest ones look like flags."""
+        return bool(self.inspection.wide and fact.distinct <= 3 and not fact.categorical)
+
     def _is_too_pure(self, c: int, hits: int, rows: int) -> bool:
         """Whether even a good honest predictor would have let more of the other classes in."""
-        _, _, stray_cost, per_hit, *_ = self.inspection.classes[:, c].tolist()
-        evidence = (hits - stray_cost * (rows - hits)) * per_hit
-        return self._beyond_chance(evidence, log(2 * len(self.inspection.class_sizes)))
+        size, odds = self.inspection.class_sizes[c], HONEST_ODDS
+
+        def table(count: float) -> tuple[float, ...]:
+            return count, rows - count, size - count, self.n_rows - size - rows + count
+
+        # The hits that give a table of these margins that odds ratio solve a quadratic.
+        b = self.n_rows + (odds - 1) * (size + rows)
+        expected = (b - sqrt(b * b - 4 * odds * (odds - 1) * size * rows)) / (2 * (odds - 1))
+        cells = zip(table(hits), table(expected), strict=True)
+        evidence = sum(found * log(found / usual) for found, usual in cells if found)
+        tries = log(2 * len(self.inspection.class_sizes))
+        return hits > expected and self._beyond_chance(evidence, tries)
 
     def _is_uneven(self, hits: int, rows: int, size: int, log_tries: float = 0.0) -> bool:
         """Whether `hits` of a class of `size` among some `rows` is too far from even for chance."""

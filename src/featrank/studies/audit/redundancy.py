@@ -17,7 +17,7 @@ from featrank._kernels.sorting import Block
 from featrank._order import best_first
 from featrank._parallel import checkpoint
 from featrank.studies._job import Job
-from featrank.studies.audit.findings import copy_sets
+from featrank.studies.audit.findings import copy_keys, copy_sets
 from featrank.studies.audit.inspection import Inspection
 from featrank.studies.audit.similarity import (
     Categories,
@@ -32,9 +32,9 @@ _TWINS = 0.9999  # a rank correlation this high comes from a copy that was round
 
 # Bounds on the work. Each one that takes effect leaves a note.
 _MOST_COLUMNS = 60_000
-_MOST_CELLS, _LEAST_ROWS = 25_000_000, 500
+_MOST_CELLS, _ROWS = 25_000_000, (500, 200_000)
 _CATEGORY_WORK, _CATEGORY_ROWS = 400_000_000, (2_000, 100_000)
-_MOST_LINKED, _PIECE = 5_000, 2_000
+_MOST_LINKED, _PIECE = 4_000, 2_000
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,7 @@ def redundancy_groups(
     filled = n_rows - np.maximum(facts["mode_rows"], facts["missing"])
     n_values = facts["distinct"] + (facts["missing"] > 0)
     nominal = table.categorical & (n_values > 2)
-    order = np.where(table.categorical, 0, np.abs(facts["order"]))
+    order = copy_keys(table.categorical, facts, n_rows)[0]
     by_content = np.lexsort((order, facts["partition"], -filled, nominal))
     keys = np.array([order, facts["partition"]])[:, by_content]
     standing = np.empty(table.n_columns, np.intp)
@@ -114,7 +114,7 @@ def _similarity(
     numeric, categorical = columns[~nominal[columns]], columns[nominal[columns]]
     numeric = _first(numeric, _MOST_COLUMNS, "numeric", notes)
     row_cells = max(1.0, table.sizes()[numeric].sum() / table.n_rows)
-    rows = _sample(job, present, max(_LEAST_ROWS, int(_MOST_CELLS / row_cells)))
+    rows = _sample(job, present, int(np.clip(_MOST_CELLS / row_cells, *_ROWS)))
     if len(rows) < len(present):
         notes.append(f"Redundancy was measured on {len(rows):,} random rows.")
     kept = np.zeros(table.n_rows, np.bool_)
@@ -179,8 +179,8 @@ def _group_parts(similarity: Similarity, threshold: float, parts: list[np.ndarra
 
 def _linked(similarity: Similarity, threshold: float, part: np.ndarray) -> list[_Group]:
     checkpoint()
-    # Rounded, so that equal similarities tie whatever the order of a sum.
-    matrix = similarity.between(part, part).round(9)
+    matrix = similarity.between(part, part)
+    matrix.round(9, out=matrix)  # so that equal similarities tie, whatever the order of a sum
     np.fill_diagonal(matrix, 1.0)
     found = []
     for places in _complete_linkage(matrix, threshold):

@@ -24,7 +24,7 @@ _SKETCH_PARTS, _SKETCH_PART = 4, 64
 _SKETCH = _SKETCH_PARTS * _SKETCH_PART  # longer columns are screened by this many random sums
 _STRIPE, _TILE = 512, 2048
 _TELLS_LEVEL = 0.6
-_FALSE_PAIRS = 0.05
+_FALSE_PAIRS = 0.002
 
 
 def chance_level(n_rows: float, n_columns: int) -> float:
