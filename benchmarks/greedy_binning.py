@@ -56,7 +56,7 @@ def real_aucs():
 
 
 def planted_shares():
-    """The share of 6 planted columns of 200 in the first 10 picks: 4 weak and 2 only in products."""
+    """The share of 6 planted columns of 200 in 10 picks: 4 are weak, 2 act only in products."""
     for n_rows in (100, 400, 2000):
         for seed in range(20):
             rng = np.random.default_rng(seed)

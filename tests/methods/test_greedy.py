@@ -1,4 +1,5 @@
 import json
+import tracemalloc
 
 import naive_filters as naive
 import numpy as np
@@ -10,6 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 import featrank as fr
+from featrank._data.frames import as_table
 from featrank.methods import _codes
 
 KEYS = ("mrmr", "jmi", "cmim", "fcbf", "cfs")
@@ -101,7 +103,7 @@ def test_sparse_input_threads_and_small_tasks_change_nothing(key, monkeypatch):
     X = np.c_[X, np.random.default_rng(0).random((200, 200)) < 0.02 + 0.03 * y[:, None]]
     expected = score(X, y, np.ones(200), key)
     monkeypatch.setattr(_codes, "_TASK_COST", 1)
-    found = score(sparse.csc_array(X), y, np.ones(200), f"{key}", n_jobs=2)
+    found = score(sparse.csc_array(X), y, np.ones(200), key, n_jobs=2)
     assert_array_equal(found.picks, expected.picks)
     assert_array_equal(found.values, expected.values)
 
@@ -144,3 +146,17 @@ def test_a_numeric_target(key):
     X = rng.normal(size=(500, 30))
     y = X[:, 17] + X[:, 23] ** 2 + 0.2 * rng.normal(size=500)
     assert set(fr.rank(X, y, key).top(2)) == {"x17", "x23"}
+
+
+@pytest.mark.parametrize("dense", [True, False])
+def test_the_memory_estimate_covers_what_a_wide_table_takes(dense):
+    rng = np.random.default_rng(0)
+    X = sparse.random(600 if dense else 20_000, 10_000, 0.002, "csc", random_state=rng)
+    X = rng.normal(size=X.shape) if dense else X
+    y, method = rng.integers(2, size=X.shape[0]), fr.methods.JMI(n=2)
+    score(X[:, :9], y, np.ones(len(y)), method)  # compiled before memory is traced
+    tracemalloc.start()
+    score(X, y, np.ones(len(y)), method)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < method.memory(as_table(X), None) < 5 * peak

@@ -75,7 +75,7 @@ def mdl_bins(tally: Tally, count: int, table: Array) -> int:
     level = tally.level  # at first, 1 where a bin starts
     for segment in range(count):
         level[segment] = 0
-    low, high, n_bins = np.int64(0), count, 1
+    low, high, n_bins = int(np.int64(0)), count, 1  # a literal would compile callees twice
     while low < count:
         cut = _accepted_cut(tally, low, high, table) if high - low > 1 else 0
         if cut:

@@ -44,8 +44,8 @@ def pack_codes(
     block: Block, bins: Bins, chosen: Array, place: Array, weights: Array, words: int
 ) -> Codes:
     """The `chosen` columns of a block. `place` numbers the rows present, and is -1 for others."""
-    missing = bins.of_group[block.columns[chosen + 1] - 1] == bins.count[chosen]
-    columns = np.concatenate(([0], np.cumsum(bins.count[chosen] - 1 + missing)))
+    missing = bins.of_group[block.columns[chosen + 1] - 1] == bins.n_bins[chosen]
+    columns = np.concatenate(([0], np.cumsum(bins.n_bins[chosen] - 1 + missing)))
     level_of, room = np.full(len(block.values), -1), np.zeros(columns[-1], np.int64)
     _number_levels(block, bins, chosen, columns, missing, level_of, room)
     packed = room >= 2 * words
@@ -79,7 +79,7 @@ def _number_levels(
         for group in range(block.columns[j], block.columns[j + 1]):
             own = bins.of_group[group]
             if own >= 0 and own != unstored:
-                level = 0 if own == bins.count[j] else missing[i] + own - (own > unstored)
+                level = 0 if own == bins.n_bins[j] else missing[i] + own - (own > unstored)
                 level_of[group] = columns[i] + level
                 room[columns[i] + level] += block.offsets[group + 1] - block.offsets[group]
 

@@ -37,7 +37,7 @@ class Bins(NamedTuple):
     """The first draw's bins. An empty array is not filled."""
 
     of_group: Array  # int32 for each group of the block, preset to -1: absent from the draw
-    count: Array  # int64 a column; missing cells are in the bin of that number
+    n_bins: Array  # int64 a column; missing cells are in the bin of that number
     cuts: Array  # all columns' cut points, end to end
     n_cuts: Array  # int64 a column
 
@@ -70,7 +70,7 @@ def score_tables(
                 scores[CHI2, draw, j] = chi2
                 scores[UNCERTAINTY, draw, j] = 2 * gain / (entropy + labels.entropy[draw])
             if draw == 0 and len(bins.of_group):
-                bins.count[j] = n_bins
+                bins.n_bins[j] = n_bins
                 for segment in range(count):
                     for value in range(tally.rank[segment], tally.rank[segment + 1]):
                         bins.of_group[tally.source[value]] = tally.level[segment]
@@ -88,7 +88,7 @@ def _bin_column(
 ) -> tuple[int, int]:
     """Tally a column and bin it. Returns the numbers of segments and of bins."""
     y, weights, totals = labels.y[draw], labels.weights[draw], labels.totals[draw]
-    once = np.bool_(False)  # a literal would compile the tally twice
+    once = draw < 0  # False, which as a literal would compile the tally twice
     count = tally_column(block, j, y, weights, totals, once, tally)
     if block.categorical[j]:
         n_rows = n_classes = 0.0

@@ -112,7 +112,7 @@ def _bound_gain(block: Block, j: int, screen: Screen, run: int, sums: Array, fou
             before = near
             entry = np.int64(block.offsets[np.uint64(group)])
             while entry < block.offsets[np.uint64(group + 1)]:
-                place = 2 * SINGLES * np.int64(block.rows[np.uint64(entry)])
+                place = 2 * SINGLES * int(block.rows[np.uint64(entry)])
                 own, label = load(rows, place), load(rows, place + SINGLES)
                 near = near + own
                 if n_classes == 2:

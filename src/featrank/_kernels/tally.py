@@ -94,7 +94,7 @@ def tally_column(
         last -= 1
     _count_classes(rows[offsets[last] : end], y, weights, once, tally.absent)
 
-    count = entry = zero_segment = np.int64(0)
+    count = entry = zero_segment = int(np.int64(0))  # a literal would compile callees twice
     for group in range(first, last):
         begun = entry
         start, stop = offsets[np.uint64(group)], offsets[np.uint64(group + 1)]
@@ -140,7 +140,7 @@ def _fill_zero(tally: Tally, count: int, segment: int, totals: Array) -> int:
         for later in range(segment, count - empty):
             ends[later + 1] = ends[later + 1 + empty] - gap
             tally.source[later] = tally.source[later + empty]
-    return count - empty
+    return int(count - empty)
 
 
 @step
@@ -164,7 +164,7 @@ def merge_runs(tally: Tally, count: int) -> int:
             previous = -1
         kept, start = kept + 1, stop
         ends[np.uint64(kept)], tally.rank[np.uint64(kept)] = place, segment + 1
-    return kept
+    return int(kept)
 
 
 @step

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from featrank._data.draws import Draws
+from featrank._data.tables import Table
 from featrank._errors import InputError, check_choice
 from featrank.methods._base import Scores, register
 from featrank.methods._codes import TIE, Coded
@@ -51,6 +52,9 @@ class CFS(Greedy):
 
     def scale(self, task: str) -> str:
         return "merit"
+
+    def memory(self, table: Table, draw: Draws) -> int:
+        return super().memory(table, draw) + 8 * min(table.n_columns**2, _CACHED_CELLS)
 
     def score(self, engine: Engine, draw: Draws, details: bool) -> Scores:
         coded = Coded(engine, draw, self.binner, relevant=True, details=details)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from featrank._data.draws import Draws
+from featrank._data.tables import Table
 from featrank._kernels.codes import Codes, join_codes, pack_codes
 from featrank._kernels.contingency import INFO_GAIN, UNCERTAINTY
 from featrank._kernels.pairs import joint_entropies, new_pivot, spread_entropies
@@ -38,11 +39,20 @@ def _encode_block(
     binner: Binner, draw: Draws, place: np.ndarray, relevant: bool, details: bool, block: Block
 ) -> _Part:
     scores, bins = binner.apply(block, draw, cuts=details, groups=True)
-    missing = bins.of_group[block.columns[1:] - 1] == bins.count
-    kept = scores[INFO_GAIN, 0] > TIE if relevant else bins.count + missing > 1
+    missing = bins.of_group[block.columns[1:] - 1] == bins.n_bins
+    kept = scores[INFO_GAIN, 0] > TIE if relevant else bins.n_bins + missing > 1
     words = words_for(int(np.count_nonzero(place >= 0)))
     codes = pack_codes(block, bins, np.flatnonzero(kept), place, draw.weights[0], words)
     return _Part(codes, kept, scores[:, 0, kept], cut_points(block, bins) if details else None)
+
+
+def coded_bytes(table: Table, binner: Binner) -> int:
+    """About the most memory that `Coded` takes: its levels twice over, while they are joined."""
+    sizes = table.sizes().astype(np.int64)
+    any_number = table.categorical | (binner.binning == "discrete")
+    levels = np.minimum(sizes, np.where(any_number, 100, binner.bins or 10))
+    stored = np.minimum(4 * sizes, levels * 8 * words_for(table.n_rows))
+    return int((2 * stored + 50 * levels + 200).sum()) + 40 * table.n_rows
 
 
 class Coded:

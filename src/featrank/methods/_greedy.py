@@ -8,10 +8,11 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 
 from featrank._data.draws import Draws
+from featrank._data.tables import Table
 from featrank._errors import InputError, check_count
 from featrank.methods._base import Scores, TableMethod, register
 from featrank.methods._binning import Binned
-from featrank.methods._codes import TIE, Coded
+from featrank.methods._codes import TIE, Coded, coded_bytes
 
 if TYPE_CHECKING:
     from featrank.methods._engine import Engine
@@ -31,6 +32,9 @@ class Greedy(Binned, TableMethod):
         super().__post_init__()
         if self.n is not None:
             check_count("n", self.n)
+
+    def memory(self, table: Table, draw: Draws) -> int:
+        return coded_bytes(table, self.binner)
 
 
 @dataclass(frozen=True)
