@@ -29,8 +29,9 @@ from featrank.io._table import USUAL_TARGETS, Column, Table, Text, folded, named
 _SEPARATORS = "\t;|,"  # on a tie the earlier wins: commas also occur inside numbers
 _QUOTED = re.compile(r'"[^"]*"')
 _SEP_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_FLOAT = re.compile(r"-?\d+\.\d+(?:[eE][+-]?\d+)?")
 _NULLS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN"})
-_SAMPLE_CELLS = 5_000
+_SAMPLE_COLUMNS = 200
 _WIDE = 500
 
 
@@ -43,9 +44,9 @@ def read_delimited(content: Content, options: Options) -> Table:
     sep = sep or _separator(data)
     head = head_of(without_skipped(_rows(data, sep), [n for n in options.skip_rows if n > 0]))
     layout = find_layout(head, options)
-    step = 1 + len(layout.sample) * len(layout.names) // _SAMPLE_CELLS
-    cells = [cell for i, row in enumerate(layout.sample) for cell in row.cells[i % step :: step]]
-    marks = Marks.judged(cells, options.decimal, sep)
+    spread = range(0, len(layout.names), 1 + len(layout.names) // _SAMPLE_COLUMNS)
+    tops = [[row.cell(j) for row in layout.sample] for j in spread]
+    marks = Marks.judged(tops, options.decimal, sep)
     columns = _columns(data, sep, layout, marks, options)
     _check_quotes(columns, sep, data, layout.remarks)
     names = layout.names + [""] * (len(columns) - len(layout.names))
@@ -107,9 +108,7 @@ def _rows(data: bytes, sep: str) -> Iterator[Row]:
 def _columns(data: bytes, sep: str, layout: Layout, marks: Marks, options: Options) -> list[Column]:
     width = max(len(layout.names), min(len(row.cells) for row in layout.sample))
     types = dict.fromkeys(_text_columns(layout, marks, options), pa.string())
-    # Arrow's search for a column's type costs as much as parsing a hundred cells.
-    first = layout.sample[0].cells if width > _WIDE else ()
-    floats = {j: pa.float64() for j, cell in enumerate(first) if re.match(r"-?\d+[.,]\d", cell)}
+    likely = _likely_types(layout.sample[0]) if width > _WIDE else {}
     decimal = "," if marks.for_point == "," else "."
     start = sum(len(line.encode()) for line in islice(_lines(data), layout.after))
     body = pa.py_buffer(data)[start:]
@@ -134,18 +133,32 @@ def _columns(data: bytes, sep: str, layout: Layout, marks: Marks, options: Optio
 
     if width == len(layout.names) or all(row.reach <= len(layout.names) for row in layout.sample):
         skips = any(line < 0 or line > layout.after for line in options.skip_rows)
-        for known in [] if skips else [floats | types, types] if floats else [types]:
+        for known in [] if skips else [likely | types, types] if likely else [types]:
             try:
                 columns = parse(body, known, max(1 << 20, 2_000 * row_bytes))
             except pa.ArrowInvalid:
                 continue
-            if not _has_padded_quotes(columns) and (sep != " " or data[start : start + 1] != b" "):
+            padded_quotes = b'"' in data and _has_padded_quotes(columns)
+            if not padded_quotes and (sep != " " or data[start : start + 1] != b" "):
                 return columns
             break
     width = len(layout.names)
     rows = (row for row in without_skipped(_rows(data, sep), options.skip_rows))
     even = _evened((row for row in rows if row.line > layout.after), sep, layout)
     return parse(pa.py_buffer(even), types, len(even) + 1)
+
+
+def _likely_types(row: Row) -> dict[int, pa.DataType]:
+    """Hints for a wide table: Arrow's search for a type costs as much as parsing 100 cells."""
+    number, text = pa.float64(), pa.string()
+    types = {}
+    for position, cell in enumerate(row.cells):
+        if cell[:1].isalpha():
+            if cell.lower() not in MISSING:
+                types[position] = text
+        elif "." in cell and _FLOAT.fullmatch(cell):
+            types[position] = number
+    return types
 
 
 def _has_padded_quotes(columns: list[Column]) -> bool:
@@ -161,14 +174,13 @@ def _text_columns(layout: Layout, marks: Marks, options: Options) -> Iterator[in
     targets = {folded(options.target)} if options.target else set(USUAL_TARGETS)
     for j, name in enumerate(layout.names):
         key = name.casefold()
-        cells = (row.cell(j) for row in layout.sample)
         if options.all_text or key in wanted or (j == 0 and options.first_is_id):
             yield j
         elif key in targets:
-            if not any("." in cell for cell in cells):
+            if not any("." in row.cell(j) for row in layout.sample) or marks.for_point is None:
                 yield j
         elif marks.for_point is None:
-            pairs = [readings(cell) for cell in cells]
+            pairs = [readings(row.cell(j)) for row in layout.sample]
             if not evidence(pairs) and any(map(is_ambiguous, pairs)):
                 yield j
 

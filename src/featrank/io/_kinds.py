@@ -8,23 +8,25 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from featrank._errors import InputError, listing
 from featrank._text import counted
 from featrank.io import _dates, _numbers
 from featrank.io._numbers import MISSING, NO_VALUE, Marks
 from featrank.io._options import Options, kind_option, option
-from featrank.io._table import Column, Text, as_text, tidy
+from featrank.io._table import Column, Text, as_text, tidied
 
 _SAMPLE = 200  # distinct texts that are tried before the whole column is
 _FEW = 0.2  # the share of cells that can count as strays whatever they hold
 _MOST_CODES = 25  # whole numbers that can be the names of categories, like chromosomes
 _MANY_VALUES = 10
+_FEW_LABELS = 6
 _BOUND = re.compile(r"[<>≤≥]=? ?[+-]?[\d.,]+(?:[eE][+-]?\d+)?")
 _WITH_UNIT = re.compile(r"([+-]?[\d.,]+) ?([^\W\d_]{1,10}(?:/\w{1,5})?|°[CF]?)")
 _DIGIT = re.compile(r"\d")
@@ -43,6 +45,7 @@ class Typist:
         pairs = [_numbers.readings(marker.strip()) for marker in options.missing]
         self.codes = [point if point is not None else comma for point, comma in pairs]
         self.codes = [code for code in self.codes if code is not None]
+        self._known: dict[tuple[str, ...], pd.Categorical | None] = {}
 
     def typed(self, name: str, column: Column, kind: str | None = None) -> Column:
         """`column` as an array of the given kind, or of the kind that its cells suggest."""
@@ -60,7 +63,15 @@ class Typist:
             elif kind == "nominal":
                 return pd.Categorical(column)
         column = as_text(column)
-        cells = Text(column.codes, [tidy(level) for level in column.levels])
+        if kind is None and len(column.levels) <= _FEW_LABELS:
+            # The columns of a wide table, such as genotypes, mostly hold the same few words.
+            key = tuple(column.levels)
+            if key not in self._known:
+                self._known[key] = self._plain_words(column.levels)
+            if (words := self._known[key]) is not None:
+                codes = words.codes[column.codes]
+                return pd.Categorical.from_codes(codes, dtype=words.dtype, validate=False)
+        cells = Text(column.codes, tidied(column.levels))
         if kind == "text":
             return _categories(cells, frozenset({""}))
         if kind == "nominal":
@@ -70,11 +81,18 @@ class Typist:
             return self._without_codes(found)
         return _categories(self._in_one_case(name, cells), self.missing)
 
+    def _plain_words(self, texts: list[str]) -> pd.Categorical | None:
+        """`texts` as categories, if they are that in whatever numbers they occur."""
+        cells = Text(np.arange(len(texts)), tidied(texts))
+        if any(map(_DIGIT.search, texts)) or len(set(map(str.lower, cells.levels))) < len(texts):
+            return None
+        return _categories(cells, self.missing) if self._ordered("", cells, None) is None else None
+
     def target(self, name: str, column: Column, kind: str | None = None) -> Column:
         """A target: numbers if it plainly holds numbers, and otherwise its labels as written."""
         if kind or not isinstance(column, Text):
             return self.typed(name, column, kind)
-        cells = Text(column.codes, [tidy(level) for level in column.levels])
+        cells = Text(column.codes, tidied(column.levels))
         texts = [text for text in cells.levels if text.lower() not in self.missing]
         numbers = [text for text in texts if _numbers.is_number(text)]
         if len(numbers) == len(texts):
@@ -106,6 +124,13 @@ class Typist:
 
     def _ordered(self, name: str, cells: Text, kind: str | None) -> Column | None:
         """The column as booleans, numbers or dates, or None if it holds labels."""
+        if (
+            not kind
+            and len(cells.levels) > _SAMPLE
+            and self._are_names(cells)
+            and not self.options.date_format
+        ):
+            return None
         present = [text.lower() not in self.no_value for text in cells.levels]
         texts = [text for text, held in zip(cells.levels, present, strict=True) if held]
         if not texts:
@@ -132,6 +157,19 @@ class Typist:
                 + (f" Give its pattern in {option('date_format')}." if kind == "date" else "")
             )
         return found
+
+    @staticmethod
+    def _are_names(cells: Text) -> bool:
+        """A quick look at a column of many texts, such as IDs, that shows no value among them."""
+        codes = cells.codes[:: 1 + len(cells) // _SAMPLE].tolist()
+        texts = [cells.levels[code] for code in codes] + cells.levels[:_SAMPLE]
+        return not any(
+            _WITH_UNIT.fullmatch(text)
+            or ":" in text
+            or _numbers.is_number(text)
+            or any(_dates.readings(text))
+            for text in texts
+        )
 
     def _numbers(self, name: str, cells: Text, sample: list[str], forced: bool) -> Column | None:
         texts = cells.levels
@@ -278,12 +316,11 @@ def _unit_of(texts: list[str]) -> str | None:
 
 
 def _categories(cells: Text, missing: frozenset[str]) -> pd.Categorical:
-    labels = sorted({text for text in cells.levels if text.lower() not in missing})
-    position = {label: code for code, label in enumerate(labels)}
-    codes = np.array([position.get(text, -1) for text in cells.levels], dtype=np.int32)
-    dtype = _shared_dtype(tuple(labels)) if len(labels) < 20 else pd.CategoricalDtype(labels)
-    return pd.Categorical.from_codes(codes[cells.codes], dtype=dtype, validate=False)
-
-
-# The columns of a wide table, such as genotypes, mostly have the same few labels.
-_shared_dtype = lru_cache(maxsize=256)(pd.CategoricalDtype)
+    texts = np.array(cells.levels, dtype=object)
+    texts[list(map(missing.__contains__, map(str.lower, cells.levels)))] = None
+    codes, labels = pd.factorize(texts)
+    # Arrow sorts half a million IDs several times faster than Python.
+    order = pc.sort_indices(pa.array(labels, pa.large_string())).to_numpy().astype(np.intp)
+    position = np.full(len(labels) + 1, -1)
+    position[order] = np.arange(len(labels))
+    return pd.Categorical.from_codes(position[codes][cells.codes], labels[order], validate=False)

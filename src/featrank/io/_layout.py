@@ -16,7 +16,7 @@ from featrank._text import counted
 from featrank.io import _dates
 from featrank.io._numbers import MISSING, NO_VALUE, is_number
 from featrank.io._options import Options, option
-from featrank.io._table import USUAL_TARGETS, Table, Text, cells_of, is_blank, tidy
+from featrank.io._table import USUAL_TARGETS, Table, Text, cells_of, is_blank, tidied
 
 _MOST_ROWS = 1_000  # looked at to find the header, of which ...
 _ENOUGH_ROWS = 100  # ... this many have several cells, or ...
@@ -109,7 +109,7 @@ def find_layout(head: list[Row], options: Options, unit: str = "line") -> Layout
             _check_no_groups_above(head[start - 1], header, unit)
             skipped = counted(start, unit)
             remarks.append(f"Skipped {skipped} above the header ({unit} {header.line}): {head[0]}.")
-    names = [tidy(cell) for cell in header.cells]
+    names = tidied(header.cells)
     if _lacks_first_name(header, sample):
         names = ["", *names[: header.reach]]
     _check_first_row(header, sample, options, unit)
@@ -130,7 +130,7 @@ def _is_wordy(row: Row) -> bool:
 
 def _names_target(row: Row, options: Options) -> bool:
     wanted = {options.target.strip().casefold()} if options.target else set(USUAL_TARGETS)
-    return not wanted.isdisjoint(cell.strip().casefold() for cell in row.cells)
+    return not wanted.isdisjoint(map(str.casefold, map(str.strip, row.cells)))
 
 
 def _usual(numbers: Iterable[int]) -> int:
@@ -147,7 +147,7 @@ def _header_position(head: list[Row], options: Options) -> int:
 
     def could_head(row: Row) -> bool:
         if _is_comment(row) and len(row.cells) != length:
-            return False
+            return len(row.cells) == length - 1 > 1 and _names_target(row, options)
         return row.filled > width / 2
 
     candidates = [i for i, row in enumerate(head[:-1]) if could_head(row)]
@@ -158,18 +158,18 @@ def _header_position(head: list[Row], options: Options) -> int:
         return first - 1  # row names and a single column
     for i in candidates[1:20]:
         row, above = head[i], head[first:i]
-        if not _is_wordy(row) or row.filled < max(other.filled for other in above):
+        if head[i - 1].filled >= width - 1 and _names_target(head[i - 1], options):
+            break
+        if row.filled < max(other.filled for other in above):
             continue
         set_apart = row.line > head[i - 1].line + 1
         narrow = all(other.reach <= 2 < row.filled or _is_comment(other) for other in above)
-        if any(_names_target(other, options) and other.filled >= width - 1 for other in above):
-            break
-        if _names_target(row, options) and (
-            set_apart or narrow or len(head[i - 1].cells) != length
-        ):
+        uneven = len(head[i - 1].cells) != length
+        if (set_apart or narrow or uneven) and _names_target(row, options):
             return i
         fuller = all(other.filled < row.filled for other in above)
-        if fuller and (narrow or (set_apart and len(above) > 1)) and not _is_wordy(head[i + 1]):
+        apart = narrow or (set_apart and len(above) > 1)
+        if fuller and apart and _is_wordy(row) and not _is_wordy(head[i + 1]):
             return i
     return first
 
@@ -257,15 +257,20 @@ def drop_other_rows(table: Table) -> None:
             break
     drop = bare & is_blank(first) if bare.any() else bare
     end = 1 + np.flatnonzero(~bare).max(initial=-1)
+    if len(others) == 1:  # a lone cell is half a row, and a note only below an empty one
+        end += np.append(drop[end:], True).argmax()
     notes = end + np.flatnonzero(~drop[end:])
-    if len(others) > 1 and end and len(notes) and isinstance(first, Text):
-        shown = listing(cells_of(first[notes]), 2)
-        table.remarks.append(f"Skipped {counted(len(notes), 'row')} below the table: {shown}.")
-        drop[end:] = True
+    if end and len(notes) and isinstance(first, Text):
+        notes = notes[~np.isin(first.codes[notes], first.codes[:end])]
+        notes = notes[[not _is_value(cell) for cell in cells_of(first[notes])]]
+        if len(notes):
+            shown = listing(cells_of(first[notes]), 2)
+            table.remarks.append(f"Skipped {counted(len(notes), 'row')} below the table: {shown}.")
+            drop[notes] = True
     if all(isinstance(column, Text) for column in table.columns.values()):
         repeats = ~drop
         for name, column in table.columns.items():
-            repeats &= np.array([tidy(level) == name for level in column.levels])[column.codes]
+            repeats &= np.array([level == name for level in tidied(column.levels)])[column.codes]
             if not repeats.any():
                 break
         if repeats.any():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from featrank._errors import InputError
@@ -49,16 +49,24 @@ class Marks:
     only: str | None = None  # the mark that the caller named
 
     @classmethod
-    def judged(cls, cells: Iterable[str], decimal: str | None, sep: str = "") -> Marks:
-        """What a sample of a file's cells, and its separator, say about its decimal mark."""
+    def judged(cls, columns: Sequence[Sequence[str]], decimal: str | None, sep: str = "") -> Marks:
+        """What the top of some of a file's columns, and its separator, say about its mark."""
         if decimal:
             return cls(decimal, decimal, decimal)
-        seen = evidence(readings(cell.strip()) for cell in cells if "." in cell or "," in cell)
+        marked = {cell for cells in columns for cell in cells if "." in cell or "," in cell}
+        seen = evidence(map(readings, marked))
         if seen == {","}:
             return cls(None if sep == "," else ",", ",")
         if seen == {"."} or (not seen and sep == ","):
             return cls(".", ".")
-        return cls(None if seen or sep == ";" else ".", None)
+        doubtful = seen or sep == ";" or any(map(_could_be_counts, columns))
+        return cls(None if doubtful else ".", None)
+
+
+def _could_be_counts(cells: Sequence[str]) -> bool:
+    """Whether 1.234 stands beside 567, as it does if the point separates thousands."""
+    hundreds = any(len(cell) == 3 and cell.isdigit() for cell in cells)
+    return hundreds and any(map(_EITHER_WAY.fullmatch, cells))
 
 
 def readings(text: str) -> Readings:

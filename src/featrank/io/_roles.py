@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from featrank.io._table import USUAL_TARGETS, Column, Table, Text, find, lookup
 from featrank.io.loaded import Loaded
 
 _MOST_SPARSE_SERIES = 50_000  # pandas needs an object for each sparse column
+_MANY_COLUMNS = 500
 
 
 def dealt(table: Table, options: Options, name: str) -> Loaded:
@@ -153,6 +155,26 @@ def _check_parts(parts: dict[str, Column], roles: dict[str, str]) -> None:
         )
 
 
+def _frame(columns: dict[str, Column]) -> pd.DataFrame:
+    """Like `pd.DataFrame(columns)`, which takes longer than parsing when there are thousands."""
+    alike: dict[np.dtype, list[str]] = defaultdict(list)
+    others = {}
+    for name, column in columns.items():
+        if isinstance(column, np.ndarray):
+            alike[column.dtype].append(name)
+        else:
+            others[name] = column
+    if len(columns) - len(others) < _MANY_COLUMNS:
+        return pd.DataFrame(columns)
+    blocks = [
+        pd.DataFrame(np.array([columns[name] for name in names]).T, columns=names, copy=False)
+        for names in alike.values()
+    ]
+    if others:
+        blocks.append(pd.DataFrame(others, copy=False))
+    return blocks[0] if len(blocks) == 1 else pd.concat(blocks, axis=1)[list(columns)]
+
+
 def _features(table: Table) -> Any:
     matrix, names = table.matrix, table.matrix_names
     if not (table.columns if matrix is None else names):
@@ -161,7 +183,7 @@ def _features(table: Table) -> Any:
             f"name the separator with {option('sep')}."
         )
     if matrix is None:
-        return pd.DataFrame(table.columns)
+        return _frame(table.columns)
     if isinstance(matrix, np.ndarray):
         return pd.DataFrame(matrix, columns=names, copy=False)
     if len(names) > _MOST_SPARSE_SERIES:

@@ -43,7 +43,8 @@ def read_sheet(content: Content, options: Options) -> Table:
         raise InputError("There are no rows of data below the header.")
     columns = [_column(cells) for cells in zip(*body, strict=True)]
     table = named(layout.names + [""] * (len(columns) - len(layout.names)), columns, options)
-    texts = [cell for cells in body[:100] for cell in cells[:100] if isinstance(cell, str)]
+    tops = zip(*(cells[:200] for cells in body[:100]), strict=True)
+    texts = [[cell.strip() for cell in top if isinstance(cell, str)] for top in tops]
     table.marks, table.typed_by_hand = Marks.judged(texts, options.decimal), True
     table.remarks[:0] = remarks + layout.remarks
     return table

@@ -84,6 +84,15 @@ def tidy(text: str) -> str:
     return unguarded(text.strip(_PADDING))
 
 
+def tidied(texts: Sequence[str]) -> list[str]:
+    """Each of `texts` made tidy. One look at them all shows that most lists need nothing."""
+    joined = "\n".join(["", *texts, ""])
+    plain = joined.isascii() and joined.count("\n") == len(texts) + 1
+    if plain and not any(sign in joined for sign in ("\n ", " \n", "\n'", "\t", "\r", "\0")):
+        return list(texts)
+    return [tidy(text) for text in texts]
+
+
 def spelled(cell: object) -> str:
     """A typed cell as a person would write it: 7 and not 7.0, and '' if it is missing."""
     if isinstance(cell, str):
@@ -106,7 +115,7 @@ def as_text(column: Column) -> Text:
 def cells_of(column: Column) -> list[str]:
     """Every cell of a column as tidy text."""
     text = as_text(column)
-    levels = [tidy(level) for level in text.levels]
+    levels = tidied(text.levels)
     return [levels[code] for code in text.codes.tolist()]
 
 
