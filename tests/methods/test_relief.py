@@ -9,7 +9,7 @@ import relief_oracle as oracle
 import weka_sets
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_diabetes, load_iris
 
 import featrank as fr
 from featrank._data.tables import SparseTable
@@ -130,6 +130,12 @@ def test_equals_weka(shared, name):
         same(scores(X, y, "relieff"), reference["relieff"])
     if name == "coil2000_train":
         assert (scores(X, y, "relieff") > 0).sum() == 61
+
+
+def test_a_numeric_target_equals_weka():
+    by_weka = [-2.732495088, -0.199358346, 9.086495715, 1.733674692, -0.183586219]
+    by_weka += [0.999463558, -2.152101076, 2.766816123, 4.619034837, -1.931486171]
+    same(scores(*load_diabetes(return_X_y=True), "relieff"), np.divide(by_weka, 1000))
 
 
 def test_weka_ties_do_not_depend_on_how_work_is_cut(layout):

@@ -296,7 +296,7 @@ def sum_differences(cells: Cells, plain: int, targets: Array, pairs: Pairs, sums
             a0, a1, a2, a3 = _load_row(values, targets[t] * width + j)
             s0, s1, s2, s3 = _load_four(sums, j)
             for i in range(len(rows)):
-                b0, b1, b2, b3 = _load_row(values, np.int64(rows[i]) * width + j)
+                b0, b1, b2, b3 = _load_row(values, int(rows[i]) * width + j)
                 s0, s1 = s0 + abs(a0 - b0) * pulls[i], s1 + abs(a1 - b1) * pulls[i]
                 s2, s3 = s2 + abs(a2 - b2) * pulls[i], s3 + abs(a3 - b3) * pulls[i]
             _store_four(sums, j, (s0, s1, s2, s3))
@@ -305,7 +305,7 @@ def sum_differences(cells: Cells, plain: int, targets: Array, pairs: Pairs, sums
             a = (load_doubles(values, targets[t] * width + j) - origin) * factor
             blank, s0 = load(cells.blanks, j), load(sums, j)
             for i in range(len(rows)):
-                b = (load_doubles(values, np.int64(rows[i]) * width + j) - origin) * factor
+                b = (load_doubles(values, int(rows[i]) * width + j) - origin) * factor
                 s0 += _any_gap(a, b, blank) * pulls[i]
             store(sums, j, s0)
     for j in range(plain):

@@ -56,7 +56,7 @@ def _reach(values: Array, masses: Array, size: int, k: float) -> float:
     while size > 0:
         pivot = values[(size * 40503) >> 16]  # the golden section, which no usual order defeats
         store(values, size, spread(np.nan))
-        less = equal = spread(0.0)
+        less, equal = spread(0.0), spread(0.0)
         for i in range(0, size, DOUBLES):
             less += where(load(values, i) < pivot, load(masses, i), 0.0)
             equal += where(load(values, i) == pivot, load(masses, i), 0.0)
@@ -251,7 +251,7 @@ def within_radius(
     counted, end = 0.0, 0
     for t in range(len(targets)):
         line, own = panel[t], y[targets[t]]
-        mass = sums = squares = spread(0.0)
+        mass, sums, squares = spread(0.0), spread(0.0), spread(0.0)
         for j in range(0, len(line), DOUBLES):
             distance, weight = load(line, j), load(weights, j)
             mass += where(distance < _FAR, weight, 0.0)

@@ -77,7 +77,9 @@ class _Relief(TableMethod):
         groups = rows[:0] if draws.groups is None else draws.groups[rows].astype(np.int64)
         if len(groups):
             self._check_groups(groups, draws.y[run[0], rows] * (draws.n_classes > 0))
-        rule = self.rule(draws.y[np.ix_(run, rows)], draws.weights[run[0], rows], draws.n_classes)
+        rule = self.rule(
+            draws.y[run].take(rows, axis=1), draws.weights[run[0], rows], draws.n_classes
+        )
         space = space_of(engine, rows, len(targets), self.in_order)
         return search(space, engine.runner, targets, groups, rule)
 

@@ -95,7 +95,8 @@ def _sum_strip(
     shut_out(panel, targets, space.n_rows, groups)
     most = len(targets) * space.n_rows + 1  # memory that is never written costs nothing
     room = Pairs(np.empty(len(targets) + 1, np.int64), np.empty(most, np.uint32), np.empty(most))
-    sums, totals, waiting, n_waiting = [], [], [], 0
+    waiting: list[Pairs] = []
+    sums, totals, n_waiting = [], [], 0
     for pairs, total in rule.lists(Strip(targets, panel, 4 * noise**0.5, room)):
         checkpoint()
         if n_waiting > _WAITING_PAIRS:
