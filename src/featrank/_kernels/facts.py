@@ -53,7 +53,8 @@ def describe_columns(block: Block, marks: Array, mark_sum: int, facts: Array) ->
         known = last - (values[last - 1] != values[last - 1])
         n_zeros = block.n_rows - np.int64(offsets[last] - offsets[first])
         # Both hashes are polynomials in the groups' sums of marks, so zeros can be added last.
-        partition = order = mark = np.int64(0)
+        # They wrap around on purpose.
+        partition = order = mark = 0
         rest, mode, most = mark_sum, zero, n_zeros
         untied = n_zeros == 0 and known == last == first + block.n_rows
         if untied:
@@ -114,7 +115,8 @@ def class_facts(
 
     `classes` has a column for each class, and these rows: its size, what a row adds to balanced
     accuracy, the cost in hits of a stray row of another class, the evidence in one hit, and the
-    net hits that a set and a zone need. The rule is the best in balanced accuracy less `cut_cost`
+    net hits that codes or a set need, and that a range needs.
+    The rule is the best in balanced accuracy less `cut_cost`
     for each cut, where cuts are free in a column of at most `most_codes` values.
     """
     sizes, worth, stray_cost, evidence = classes[0], classes[1], classes[2], classes[3]
@@ -132,6 +134,7 @@ def class_facts(
                 zeros[labels[rows[entry]]] -= 1
         # Few values may be codes in no order, so a rule may change its class between any two.
         cost = 0.0 if categorical or known - first <= most_codes else cut_cost
+        needed = classes[5 if cost > 0 else 4]
         level_evidence = np.log(2.0 * (last - first))
         fit = n_cuts = position = strongest = 0.0
         for group in range(first, last):
@@ -165,7 +168,7 @@ def class_facts(
                     if carried <= 0:
                         carried, starts[c] = 0.0, block.values[group]
                     nets[c], ends[c] = carried + net, position + size
-                    if nets[c] >= classes[5, c] and nets[c] * evidence[c] > strongest:
+                    if nets[c] >= needed[c] and nets[c] * evidence[c] > strongest:
                         strongest, fact["zone_class"] = nets[c] * evidence[c], c
                         fact["zone_low"], fact["zone_high"] = starts[c], block.values[group]
             position += size
@@ -228,7 +231,7 @@ def number_facts(
             if in_bin >= bin_rows or (in_bin > 0 and (size >= bin_rows or group == known)):
                 explained, n_bins = explained + bin_pull * bin_pull / in_bin, n_bins + 1
                 bin_pull, in_bin = 0.0, 0
-            bin_pull, in_bin = bin_pull + pull, in_bin + size
+            bin_pull, in_bin = bin_pull + pull, in_bin + int(size)
             if min(size, n_rows - size) >= least_rows:
                 gap = 2 * pull * n_rows / size / (n_rows - size)
                 if group == known:

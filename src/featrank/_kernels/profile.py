@@ -45,9 +45,9 @@ def profile_columns(block: Block, weights: Array, pulls: Array, weight: float, o
             for sign, start in ((1, first), (-1, last - 1)):
                 swing = 0.0
                 for group in range(start, middle, sign):
-                    entry, stop = np.uint64(offsets[group]), np.uint64(offsets[group + 1])
-                    while entry < stop:
-                        swing += pulls[rows[entry]] - drift * weights[rows[entry]]
-                        entry += np.uint64(1)
+                    at, stop = np.uint64(offsets[group]), np.uint64(offsets[group + 1])
+                    while at < stop:
+                        swing += pulls[rows[at]] - drift * weights[rows[at]]
+                        at += np.uint64(1)
                     low, high = min(low, sign * swing), max(high, sign * swing)
         out[1, j], out[2, j] = -low, high

@@ -13,7 +13,7 @@ from featrank.methods._profile import Profile
 from featrank.studies._job import Job
 from featrank.studies.audit.tails import is_honest_tail
 
-# The share of a class that must stand alone: in a range or levels, and in a set such as the
+# The share of a class that must stand alone: in a range, and in levels or a set such as the
 # non-zero cells. Among thousands of words or genes, some honest ones belong to one class.
 _ZONE_SHARE, _SET_SHARE = 0.25, 0.1
 _ZONE_ROWS = 10
@@ -84,7 +84,7 @@ class Inspection(Profile):
         if smallest >= 4 * _GLANCE_ROWS:
             columns = np.array([j for j in columns if self._is_loud(block, j, facts[j])], np.intp)
         class_facts(block, columns, self.target, self.classes, cut_cost, most_codes, facts)
-        for j in (facts["zone_class"] >= 0).nonzero()[0]:
+        for j in (facts["zone_class"] >= 0).nonzero()[0].tolist():
             self._measure_zone(block, j, facts[j])
 
     def _is_loud(self, block: Block, j: int, fact: np.void) -> bool:
@@ -98,6 +98,7 @@ class Inspection(Profile):
         ends, no_zero = np.array([0, len(rows)]), np.array([-1])
         glance = Block(rows, places, places * 1.0, ends, no_zero, np.array([False]), len(rows))
         facts["distinct"], facts["zone_class"] = len(rows), -1
+        # Sizes and a row's worth go by the stride. Strays cost less, and a smaller zone will do.
         classes = self.classes * np.array([[1 / stride, stride, 0.2, 1, 1, 0.6 / stride]]).T
         class_facts(glance, np.array([0]), self.target, classes, 0.05 / classes.shape[1], 0, facts)
         return bool(facts["fit"][0] > 0.85 or facts["zone_class"][0] >= 0)

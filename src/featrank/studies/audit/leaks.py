@@ -82,11 +82,11 @@ class Leaks:
         return f"It is missing in {self._shares(fact.gap_class, hits, fact.missing)}."
 
     def _pure_set(self, fact: Any, spell: Spelling) -> str | None:
-        hits = int(fact.set_hits)
-        if not self._is_uneven(hits, fact.set_rows, self.inspection.class_sizes[fact.set_class]):
+        hits, size = int(fact.set_hits), self.inspection.class_sizes[fact.set_class]
+        if not self._is_uneven(hits, fact.set_rows, size):
             return None
-        call = fact.set == BESIDE_MODE and self._is_call(fact)
-        if call and not self._is_too_pure(fact.set_class, hits, fact.set_rows):
+        doubtful = 4 * hits < size or (fact.set == BESIDE_MODE and self._is_call(fact))
+        if doubtful and not self._is_too_pure(fact.set_class, hits, fact.set_rows):
             return None
         state = {
             MISSING: "is missing",

@@ -20,6 +20,12 @@ def is_honest_tail(
 
     `hits` and `strays` count each value's rows of the range's class, and of the others.
     """
+    # A few outliers of the other classes do not end a tail.
+    below, above = strays[:start].sum(), strays[stop:].sum()
+    start, stop = (
+        (0 if 20 * below < above else start),
+        (len(values) if 20 * above < below else stop),
+    )
     if start == 0 and stop < len(values):
         flipped = -values[::-1], hits[::-1], strays[::-1]
         return is_honest_tail(*flipped, len(values) - stop, len(values))
