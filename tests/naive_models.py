@@ -166,6 +166,83 @@ def perceptron(x, target, weights, queries, hidden=4, epochs=80):
     return output(theta, wanted)
 
 
+def toll(further, freedom, explained, target, weights):
+    """What `further` terms must explain, of a sum of squares, to count."""
+    rows = weights.sum() ** 2 / (weights @ weights)
+    residual = weights.sum() * moments(target, weights)[1] - explained
+    spare = rows - freedom - 1
+    return (further + 1.5 * np.sqrt(2 * further)) * residual / spare if spare >= 1 else np.inf
+
+
+def rank_polynomial(x, target, weights):
+    """For equal weights, or no missing cells. Gives the chosen polynomial as a function of x, the
+    sum of squares it explains, and its lead over the straight one after its toll."""
+    known = ~np.isnan(x)
+    values, t, w = np.unique(x[known]), target[known], weights[known]
+    ranks = [(w @ (x[known] < v) + w @ (x[known] == v) / 2) / w.sum() for v in values]
+    u = np.interp(x[known], values, ranks)
+    fits = []
+    for degree in sorted({min(degree, len(values) - 1) for degree in (1, 2, 4)}):
+        curve = np.polynomial.Polynomial.fit(u, t, degree, w=np.sqrt(w))
+        explained = w.sum() * moments(curve(u), w)[1]
+        lead = (
+            explained - fits[0][1] - toll(degree - 1, degree, explained, target, weights)
+            if fits
+            else 0
+        )
+        fits.append((curve, explained, lead))
+    curve, explained, lead = max(fits, key=lambda fit: fit[2])
+    return lambda queries: curve(np.interp(queries, values, ranks)), explained, lead
+
+
+def smooth(x, target, weights, queries):
+    return rank_polynomial(x, target, weights)[0](queries)
+
+
+def smooth_auc(x, target, weights, categorical):
+    """`auto` without folds, for one class against the rest."""
+    x, target, weights = x[weights > 0], target[weights > 0], weights[weights > 0]
+    known, whole, (prior, variance) = ~np.isnan(x), weights.sum(), moments(target, weights)
+    levels = np.unique(x, return_inverse=True)[1]
+    sizes = np.bincount(levels, weights)
+    if len(sizes) == 1:
+        return 0.5
+    rows = whole**2 / (weights @ weights)
+    noise = (1 - ((sizes / whole) ** 3).sum()) / (12 * rows * variance)
+
+    def between(groups):
+        return (
+            np.bincount(groups, weights * (target - prior)) ** 2 / np.bincount(groups, weights)
+        ).sum()
+
+    per_square = noise * rows / (whole * variance)
+    if categorical:
+        explained, freedom = between(levels), len(sizes) - 1
+        cost = toll(freedom - 1, freedom, explained, target, weights) if freedom > 1 else 0
+        claimed = (
+            noise if np.isinf(cost) else per_square * max(explained - cost, explained / freedom)
+        )
+        simple, curve = min(claimed, noise), None
+    else:
+        curve, explained, lead = rank_polynomial(x, target, weights)
+        # Each pair is ordered by x. A missing cell sits at the median, which a tie may straddle.
+        order = np.nan_to_num(np.sign(x[:, None] - x))
+        side = np.zeros(len(x))
+        side[known] = (order @ weights / sizes[levels]).clip(-1, 1)[known]
+        order += np.outer(side, ~known) - np.outer(~known, side)
+        ones, rests = weights * target, weights * (1 - target)
+        simple = (ones @ order @ rests / (2 * ones.sum() * rests.sum())) ** 2
+        gap = between(1 * known) if not known.all() else 0
+        claimed = simple + per_square * (
+            lead + max(gap - toll(1, 2, explained + gap, target, weights), 0)
+        )
+    guesses = predictions(lambda *data: curve(data[3]), x, target, weights, x, categorical)
+    achieved = (roc_auc_score(target, guesses.round(11), sample_weight=weights) - 0.5) ** 2
+    noise = min(noise, 0.2)
+    excess = (max(simple, min(claimed, achieved)) - noise) / (0.25 - noise)
+    return 0.5 + np.sign(excess) * np.sqrt(abs(round(excess, 13)) / 4)
+
+
 def predictions(model, x, target, weights, queries, categorical=False):
     """The model's where it applies, and otherwise the training fold's rates."""
     x, target, weights = x[weights > 0], target[weights > 0], weights[weights > 0]

@@ -107,6 +107,29 @@ def test_perceptron_trains_as_its_float64_twin():
     assert_matches("mlp", naive.perceptron, "fractions", 2, ["tied", "tied holes", "levels"])
 
 
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_cross_validated_polynomial_in_the_ranks(n_classes):
+    assert_matches("auto", naive.smooth, "equal", n_classes, ["plain", "tied", "mostly zero"])
+
+
+@pytest.mark.parametrize("weighting", ["equal", "counts", "fractions"])
+@pytest.mark.parametrize("n_classes", [2, 3])
+def test_auto_without_folds(n_classes, weighting):
+    rng = np.random.default_rng(n_classes)
+    y = rng.permutation(N) % n_classes
+    X, weights = awkward_table(y, rng), weights_of(weighting, rng)
+    X["spread"], X["id"] = rng.normal(size=N) * (1 + 3 * y), pd.Categorical(range(N))
+    X["absent"] = np.where(rng.random(N) < 0.1 + 0.7 * (y == 1), np.nan, rng.normal(size=N))
+    X["kinds"] = pd.Categorical((y + (rng.random(N) < 0.2)) % 2 + 2 * rng.integers(2, size=N))
+    targets = [1.0 * (y == c) for c in range(n_classes == 2, n_classes)]
+    expected = [
+        [naive.smooth_auc(x.to_numpy(float), t, weights, x.dtype == "category") for t in targets]
+        for _, x in X.items()
+    ]
+    scores = fr.rank(X, y, sample_weight=weights).scores
+    assert_allclose(scores, np.mean(expected, axis=1), atol=1e-9, rtol=0)
+
+
 @pytest.mark.parametrize("n", [8, 192, 1000])  # compared in pairs, or sorted
 def test_curve_areas(n):
     rng = np.random.default_rng(n)

@@ -14,7 +14,8 @@ import featrank as fr
 from featrank.methods import REGISTRY, as_method
 
 N = 120
-VARIANTS = ["knn:k=auto", "nb:density=kernel"]
+FOLD_FREE = "auto without folds"
+VARIANTS = ["knn:k=auto", "nb:density=kernel", FOLD_FREE]
 FOLD = np.random.default_rng(1).permutation(N) % 4
 
 
@@ -27,7 +28,8 @@ class Subject:
 
     def __init__(self, spec, n_classes):
         rng = np.random.default_rng(7)
-        self.method, self.n_classes = as_method(spec), n_classes
+        self.method, self.n_classes = as_method(spec.split()[0]), n_classes
+        self.overrides = {"cv": None} if spec == FOLD_FREE else {}
         self.y = rng.permutation(N) % n_classes if n_classes else rng.normal(size=N)
         signal = self.y if n_classes else 1.5 * self.y
 
@@ -49,7 +51,7 @@ class Subject:
 
     def rank(self, X=None, y=None, **options):
         X, y = self.X if X is None else X, self.y if y is None else y
-        return fr.rank(X, y, self.method, **{"cv": splits(), **options})
+        return fr.rank(X, y, self.method, **{"cv": splits(), **options, **self.overrides})
 
     def assert_same(self, other, expected=None):
         expected = expected or self.ranking
@@ -60,7 +62,7 @@ class Subject:
 def subjects():
     for spec in [*REGISTRY, *VARIANTS]:
         for n_classes in (2, 3, 0):
-            if n_classes or "regression" in as_method(spec).tasks:
+            if n_classes or (spec != FOLD_FREE and "regression" in as_method(spec).tasks):
                 yield pytest.param((spec, n_classes), id=f"{spec}-{n_classes or 'numeric'}")
 
 

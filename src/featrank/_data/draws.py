@@ -70,16 +70,26 @@ class Draws:
 
     @cached_property
     def splits(self) -> Splits:
-        """The folds with their totals. A numeric target is standardised, which R² ignores."""
-        y = self.y
+        """The folds as kernels read them. A numeric target is standardised, which R² ignores."""
+        return self._entered(self.folds)
+
+    @cached_property
+    def unsplit(self) -> Splits:
+        """One split that trains and tests on all rows, for scores that need no folds."""
+        everyone = np.ones((len(self), 1, self.y.shape[1]), np.uint8)
+        return self._entered(Folds(everyone, everyone))
+
+    def _entered(self, folds: Folds) -> Splits:
+        y, weights = self.y, self.weights
         if not self.n_classes:
             y = y - y.mean(axis=1, keepdims=True)
             y /= np.abs(y).max(axis=1, keepdims=True)  # so that its squares cannot overflow
             y /= y.std(axis=1, keepdims=True)
-        n_draws, n_splits, n_rows = self.folds.train.shape
+        n_draws, n_splits, n_rows = folds.train.shape
         roles = np.zeros((n_draws, -(-n_splits // SPLITS_PER_WORD), n_rows), np.int64)
         totals = np.zeros((2, n_draws, n_splits, 1 + max(self.n_classes, 2)))
-        splits = Splits(y, self.weights, self.weights.max(axis=1), roles, *totals)
-        enter_side(self.folds.train, False, self.n_classes, splits)
-        enter_side(self.folds.test, True, self.n_classes, splits)
+        typical = np.einsum("dr,dr->d", weights, weights) / weights.sum(axis=1)
+        splits = Splits(y, weights, weights.max(axis=1), typical, roles, *totals)
+        enter_side(folds.train, False, self.n_classes, splits)
+        enter_side(folds.test, True, self.n_classes, splits)
         return splits

@@ -16,7 +16,7 @@ _NUMERIC_STRATA = 5
 
 
 class Folds(NamedTuple):
-    """uint8 counts, at most 15, whose last two axes are (splits, rows). A row may be on neither side."""
+    """uint8 counts up to 15, with (splits, rows) as last axes. A row may be on neither side."""
 
     train: np.ndarray
     test: np.ndarray

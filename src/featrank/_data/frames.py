@@ -2,17 +2,20 @@
 
 from __future__ import annotations
 
+import json
+import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from featrank._data.tables import ArrayTable, Columns, SparseTable, Table
-from featrank._errors import InputError, listing
+from featrank._data.columns import convert
+from featrank._data.tables import ArrayTable, Columns, SparseTable, Table, block_cells_for
+from featrank._errors import InputError
 
-_NUMBERS = {"integer", "floating", "mixed-integer-float", "decimal", "boolean", "empty"}
-_DATES = {"datetime", "datetime64", "date"}
+_COPIED_CELLS = 1 << 24
 
 
 def as_table(X: Any) -> Table:
@@ -36,13 +39,18 @@ def _wrapped(X: Any) -> Table:
         if isinstance(X, np.ma.MaskedArray):
             X = X.astype(np.float64).filled(np.nan)
         return ArrayTable(np.asarray(X))
+    arrow, polars = sys.modules.get("pyarrow"), sys.modules.get("polars")
+    if arrow is not None and isinstance(X, arrow.Table):
+        return ArrowTable(X)
+    if polars is not None and isinstance(X, polars.DataFrame | polars.LazyFrame):
+        return PolarsTable(X.collect() if isinstance(X, polars.LazyFrame) else X)
     frame = as_frame(X)
-    kinds = set(frame.dtypes.tolist())
+    kinds = frame.dtypes.tolist()
     if kinds and all(getattr(kind, "fill_value", None) == 0 for kind in kinds):
         table = SparseTable(frame.sparse.to_coo(), frame.columns.tolist())
         table.index = frame.index
         return table
-    return FrameTable(frame)
+    return FrameTable(frame, kinds)
 
 
 def as_frame(X: Any) -> Any:
@@ -83,85 +91,139 @@ def _check_matrix(X: Any) -> None:
         raise InputError("X holds complex numbers, which have no order. Pass real ones.")
 
 
-class FrameTable(Table):
-    """A pandas DataFrame. Text is categorical; dates and durations are ordered values."""
+class _MixedTable(Table):
+    """Numeric columns stay in their library until they are read. The others are converted once."""
 
-    def __init__(self, frame: Any) -> None:
-        self.frame, self.index = frame, frame.index
-        kinds = frame.dtypes.tolist()
-        other = {kind for kind in set(kinds) if kind.kind not in "biuf"}
-        self._converted: dict[int, np.ndarray] = {}
-        levels = {}
-        for j in [j for j, kind in enumerate(kinds) if kind in other] if other else []:
-            self._converted[j], found = _convert(frame.iloc[:, j])
-            if found is not None:
-                levels[j] = found
-        unnamed = type(frame.columns).__name__ == "RangeIndex" and frame.columns.start == 0
-        super().__init__(frame.shape, None if unnamed else frame.columns.tolist(), levels)
+    def __init__(
+        self, shape: tuple[int, int], names: Sequence[object] | None, others: Mapping[int, Any]
+    ) -> None:
+        """`others` has a pandas Series for each column that `_numbers` cannot read."""
+        self._converted = {j: convert(column) for j, column in others.items()}
+        levels = {j: c.levels for j, c in self._converted.items() if c.levels is not None}
+        super().__init__(shape, names, levels)
+        self.dates = frozenset(j for j, column in self._converted.items() if column.is_date)
         self._plain = np.ones(self.n_columns, np.bool_)
-        self._plain[list(self._converted)] = False
+        self._plain[list(others)] = False
 
-    def raw(self, columns: Columns) -> np.ndarray:
+    def cells(self, columns: Columns) -> np.ndarray:
         plain = self._plain[columns]
-        if plain.all():
-            return np.array(self._numbers(columns), order="C")
-        positions = np.arange(self.n_columns)[columns]
+        if plain.all() and len(plain):
+            return self._numbers(columns)
+        positions = self.positions(columns)
         cells = np.empty((len(positions), self.n_rows))
         if plain.any():
-            cells[plain] = self._numbers(positions[plain])
+            cells[plain] = self._numbers(positions[plain]).T
         for i in np.flatnonzero(~plain):
-            cells[i] = self._converted[positions[i]]
-            if self.categorical[positions[i]]:
-                cells[i, cells[i] < 0] = np.nan
-        return cells
+            self._converted[positions[i]].write(cells[i])
+        return cells.T
 
     def _numbers(self, columns: Columns) -> np.ndarray:
+        raise NotImplementedError
+
+
+class FrameTable(_MixedTable):
+    """A pandas DataFrame. Text is categorical; dates and durations are ordered values."""
+
+    def __init__(self, frame: Any, kinds: Sequence[Any]) -> None:
+        self.frame, self.index = frame, frame.index
+        distinct = set(kinds)
+        odd = {kind for kind in distinct if kind.kind not in "biuf"}
+        others = {j: frame.iloc[:, j] for j, kind in enumerate(kinds) if kind in odd} if odd else {}
+        unnamed = type(frame.columns).__name__ == "RangeIndex" and frame.columns.start == 0
+        super().__init__(frame.shape, None if unnamed else frame.columns.tolist(), others)
+        numeric = list(distinct - odd)
+        self._native = all(isinstance(kind, np.dtype) for kind in numeric)
+        self._kind = numeric[0] if self._native and len(numeric) == 1 else np.dtype(np.float64)
+        self.block_cells = block_cells_for(self._kind, self.n_rows)
+
+    @cached_property
+    def _lone_columns(self) -> list[np.ndarray] | None:
+        """Each column as (1, rows), if pandas keeps them all apart, as its readers may.
+
+        Its public ways to such columns take three times as long as ranking them.
+        """
+        manager = getattr(self.frame, "_mgr", None)
+        blocks = getattr(manager, "blocks", ())
+        if manager is None or not self._native or len(blocks) != self.n_columns:
+            return None
+        return [blocks[number].values for number in manager.blknos.tolist()]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: part for name, part in vars(self).items() if name != "_lone_columns"}
+
+    def _numbers(self, columns: Columns) -> np.ndarray:
+        if (lone := self._lone_columns) is not None:
+            some = [lone[j] for j in self.positions(columns).tolist()]
+            return np.concatenate(some, dtype=self._kind).T
         part = self.frame.iloc[:, columns]
         try:
-            return np.asarray(part.to_numpy(np.float64).T)
+            return np.asarray(part.to_numpy(self._kind))
         except (TypeError, ValueError):  # nullable types hold pd.NA, which is slower to convert
-            return np.asarray(part.astype("Float64").to_numpy(np.float64, na_value=np.nan).T)
+            return np.asarray(part.astype("Float64").to_numpy(np.float64, na_value=np.nan))
 
 
-def _convert(column: Any) -> tuple[np.ndarray, Sequence[Any] | None]:
-    """A column that is not plainly numeric, as numbers or as level codes with their levels."""
-    import pandas as pd
+class ArrowTable(_MixedTable):
+    """A pyarrow Table. Columns that hold a saved pandas index are not features."""
 
-    if isinstance(column.dtype, pd.CategoricalDtype):
-        return column.cat.codes.to_numpy(), column.cat.categories
-    if isinstance(column.dtype, pd.PeriodDtype):
-        column = column.dt.to_timestamp()
-    kind = pd.api.types.infer_dtype(column, skipna=True)
-    if kind in _NUMBERS:
-        return column.to_numpy(np.float64, na_value=np.nan), None
-    if kind in _DATES:
-        column = pd.to_datetime(column, utc=True) - pd.Timestamp(0, tz="UTC")
-    if kind in _DATES or kind.startswith("timedelta"):
-        return pd.to_timedelta(column).dt.total_seconds().to_numpy(np.float64), None
-    if kind == "complex":
-        raise InputError(f"Column {column.name!r} holds complex numbers, which have no order.")
+    def __init__(self, table: Any) -> None:
+        index = saved_index(table.schema)
+        self._table = table.drop_columns(index) if index else table
+        kinds = self._table.schema.types
+        odd = {kind for kind in set(kinds) if not is_plain_arrow(kind)}
+        names = self._table.schema.names
+        others = {
+            j: self._table.column(j).to_pandas().rename(names[j])
+            for j, kind in enumerate(kinds if odd else ())
+            if kind in odd
+        }
+        super().__init__(self._table.shape, names, others)
+
+    def _numbers(self, columns: Columns) -> np.ndarray:
+        return arrow_matrix(self._table.select(self.positions(columns).tolist()))
+
+
+def saved_index(schema: Any) -> list[str]:
+    """The columns of an Arrow schema in which pandas saved an index."""
+    text = (schema.metadata or {}).get(b"pandas", b"")
+    # The rest of it describes every column, and would take long to parse.
+    start = re.search(rb'"index_columns":\s*', text)
+    listed = json.JSONDecoder().raw_decode(text[start.end() :].decode())[0] if start else []
+    return [name for name in listed if isinstance(name, str) and schema.get_field_index(name) >= 0]
+
+
+def is_plain_arrow(kind: Any) -> bool:
+    """Whether `arrow_matrix` takes columns of this type."""
+    from pyarrow import types
+
+    return bool(types.is_integer(kind) or types.is_float32(kind) or types.is_float64(kind))
+
+
+def arrow_matrix(table: Any) -> np.ndarray:
+    """Numeric Arrow columns as (rows, columns), in a type that holds them all. Nulls are NaN."""
+    from pyarrow import ArrowTypeError
+
+    (batch,) = table.combine_chunks().to_batches()
     try:
-        codes, levels = pd.factorize(column)
-    except TypeError as error:
-        raise InputError(
-            f"Column {column.name!r} holds lists or other containers. Drop it or flatten it."
-        ) from error
-    _refuse_stray_text(column.name, codes, levels)
-    return codes.astype(np.min_scalar_type(-len(levels) - 1)), levels
+        return batch.to_tensor(row_major=False).to_numpy()
+    except ArrowTypeError:  # there are nulls, so whole numbers have to become floats
+        return batch.to_tensor(null_to_nan=True, row_major=False).to_numpy()
 
 
-def _refuse_stray_text(name: object, codes: np.ndarray, levels: Any) -> None:
-    """As categories, a numeric column with a few cells such as '<0.1' would look like noise."""
-    import pandas as pd
+class PolarsTable(_MixedTable):
+    def __init__(self, frame: Any) -> None:
+        kinds = frame.dtypes
+        odd = {kind for kind in set(kinds) if not (kind.is_float() or kind.is_integer())}
+        listed = enumerate(kinds if odd else ())
+        others = {j: frame.to_series(j).to_pandas() for j, kind in listed if kind in odd}
+        super().__init__(frame.shape, frame.columns, others)
+        # Polars is slow to hand over a column, so a small table is taken in one piece.
+        small = not odd and self.n_rows * self.n_columns <= _COPIED_CELLS
+        self._copy = frame.to_numpy() if small else None
+        self._series = [] if small else frame.get_columns()
 
-    def are_numbers(values: Any) -> np.ndarray:
-        return pd.notna(pd.to_numeric(np.asarray(values, object), errors="coerce"))
+    def _numbers(self, columns: Columns) -> np.ndarray:
+        if self._copy is not None:
+            return self._copy[:, columns]
+        from polars import DataFrame
 
-    if len(levels) <= 20 or are_numbers(levels[:20]).mean() < 0.5:
-        return
-    numeric = are_numbers(levels)
-    if not numeric.all() and numeric[codes[codes >= 0]].mean() >= 0.9:
-        raise InputError(
-            f"Column {name!r} holds numbers and some text: {listing(levels[~numeric], 3)}. "
-            "Make it numeric with pandas.to_numeric, or categorical with astype('category')."
-        )
+        return DataFrame([self._series[j] for j in self.positions(columns).tolist()]).to_numpy()

@@ -4,18 +4,24 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
 
 from featrank._errors import InputError, listing
-from featrank._kernels.sorting import Block, sort_columns
+from featrank._kernels.matrices import as_columns, counts_as_bytes, sort_bytes
+from featrank._kernels.sorting import Block, holds_infinity, sort_columns
+from featrank._parallel import Resident
 
 Columns = slice | np.ndarray
+Levels = Mapping[int, Sequence[Any]]
+
+_BLOCK_CELLS = 1 << 17
+_REMEMBERED_NAMES = 1 << 16
 
 
-class Table:
+class Table(Resident):
     """Columns of numbers. Categories are level codes and missing cells are NaN.
 
     An infinite cell counts as one mean gap beyond the column's finite extreme, so it keeps its
@@ -23,12 +29,16 @@ class Table:
     """
 
     index: Any = None  # the pandas index, if the rows have one
+    dates: frozenset[int] = frozenset()  # the columns that count seconds since 1970
+    block_cells = _BLOCK_CELLS  # a block and its scratch stay in the processor's cache
+    # On disk, the cells that are worth reading at once, and the memory that reading them takes.
+    load_cells = load_bytes = 0
 
     def __init__(
         self,
         shape: tuple[int, ...],
         names: Sequence[object] | None = None,
-        levels: Mapping[int, Sequence[Any]] | None = None,
+        levels: Levels | None = None,
     ) -> None:
         self.n_rows, self.n_columns = int(shape[0]), int(shape[1])
         self.levels = levels or {}  # by position, for the categorical columns
@@ -39,11 +49,17 @@ class Table:
 
     @cached_property
     def names(self) -> list[str]:
-        return [f"x{j}" for j in range(self.n_columns)]
+        return numbered_names(self.n_columns)
+
+    def cells(self, columns: Columns) -> np.ndarray:
+        """Some columns as (rows, columns), in any real type and layout. Never write to it."""
+        raise NotImplementedError
 
     def raw(self, columns: Columns) -> np.ndarray:
         """As `dense`, but with infinite cells as they are, so no cell depends on other rows."""
-        raise NotImplementedError
+        held = self.cells(columns)
+        cells = as_columns(held)
+        return cells.copy() if np.may_share_memory(cells, held) else cells
 
     def dense(self, columns: Columns = slice(None)) -> np.ndarray:
         """Some columns as a new float64 array of shape (columns, rows)."""
@@ -55,9 +71,14 @@ class Table:
         return cells
 
     def sorted(self, columns: Columns = slice(None)) -> Block:
-        cells = self.dense(columns)
-        starts = np.arange(len(cells) + 1) * self.n_rows
-        return sort_columns(cells.ravel(), starts, None, self.n_rows, self.categorical[columns])
+        held, categorical = self.cells(columns), self.categorical[columns]
+        if counts_as_bytes(held):
+            return sort_bytes(held, categorical)
+        starts = np.arange(len(categorical) + 1) * self.n_rows
+        block = sort_columns(as_columns(held).ravel(), starts, None, self.n_rows, categorical)
+        if not holds_infinity(block):
+            return block
+        return sort_columns(self.dense(columns).ravel(), starts, None, self.n_rows, categorical)
 
     def sizes(self) -> np.ndarray:
         """How many cells each column stores."""
@@ -67,19 +88,38 @@ class Table:
         """The columns at these positions, not copied."""
         return _Picked(self, columns)
 
+    def loaded(self, columns: Columns = slice(None)) -> Table:
+        """Some columns in memory, without their names: an `ArrayTable` or a `SparseTable`."""
+        return ArrayTable(self.cells(columns), levels=self.levels_of(columns))
+
+    def levels_of(self, columns: Columns) -> Levels:
+        """The levels of some columns, by their place among those."""
+        nominal = np.flatnonzero(self.categorical[columns]).tolist()
+        positions = self.positions(columns)
+        return {i: self.levels[int(positions[i])] for i in nominal}
+
+    def positions(self, columns: Columns) -> np.ndarray:
+        if isinstance(columns, slice):
+            return np.arange(*columns.indices(self.n_columns))
+        return np.asarray(columns, np.intp)
+
 
 class _Picked(Table):
     def __init__(self, whole: Table, columns: np.ndarray) -> None:
         self._whole, self._columns = whole, np.asarray(columns, np.intp)
-        nominal = np.flatnonzero(whole.categorical[self._columns])
-        levels = {int(j): whole.levels[self._columns[j]] for j in nominal}
-        super().__init__((whole.n_rows, len(self._columns)), None, levels)
-        self.index = whole.index
+        super().__init__((whole.n_rows, len(self._columns)), None, whole.levels_of(self._columns))
+        self.index, self.block_cells = whole.index, whole.block_cells
+        self.load_cells, self.load_bytes = whole.load_cells, whole.load_bytes
+        if whole.dates:
+            self.dates = frozenset(np.flatnonzero(np.isin(columns, list(whole.dates))).tolist())
 
     @cached_property
     def names(self) -> list[str]:
         names = self._whole.names
-        return [names[j] for j in self._columns]
+        return [names[j] for j in self._columns.tolist()]
+
+    def cells(self, columns: Columns) -> np.ndarray:
+        return self._whole.cells(self._columns[columns])
 
     def raw(self, columns: Columns) -> np.ndarray:
         return self._whole.raw(self._columns[columns])
@@ -90,42 +130,83 @@ class _Picked(Table):
     def sizes(self) -> np.ndarray:
         return self._whole.sizes()[self._columns]
 
+    def take(self, columns: np.ndarray) -> Table:
+        return self._whole.take(self._columns[columns])
+
+    def loaded(self, columns: Columns = slice(None)) -> Table:
+        return self._whole.loaded(self._columns[columns])
+
 
 class ArrayTable(Table):
     """A two-dimensional NumPy array of any real type, memory-mapped or not."""
 
-    def __init__(self, array: np.ndarray, names: Sequence[object] | None = None) -> None:
-        super().__init__(array.shape, names)
-        self.array = array
+    def __init__(
+        self, array: np.ndarray, names: Sequence[object] | None = None, levels: Levels | None = None
+    ) -> None:
+        super().__init__(array.shape, names, levels)
+        self.array, self.block_cells = array, block_cells_for(array.dtype, self.n_rows)
 
-    def raw(self, columns: Columns) -> np.ndarray:
-        return np.array(self.array[:, columns].T, np.float64, order="C")
+    def cells(self, columns: Columns) -> np.ndarray:
+        return self.array[:, columns]
 
 
 class SparseTable(Table):
     """A SciPy sparse matrix. Absent cells are zeros, and stored NaNs are missing."""
 
-    def __init__(self, matrix: Any, names: Sequence[object] | None = None) -> None:
-        super().__init__(matrix.shape, names)
+    def __init__(
+        self, matrix: Any, names: Sequence[object] | None = None, levels: Levels | None = None
+    ) -> None:
+        super().__init__(matrix.shape, names, levels)
         self.matrix = matrix.tocsc()
         if not self.matrix.has_canonical_format:
-            self.matrix = self.matrix.copy()
+            self.matrix = self.matrix.copy() if self.matrix is matrix else self.matrix
             self.matrix.sum_duplicates()
 
+    def cells(self, columns: Columns) -> np.ndarray:
+        return self.matrix[:, columns].toarray(order="F")
+
     def raw(self, columns: Columns) -> np.ndarray:
-        return np.asarray(self.matrix[:, columns].T.toarray(), np.float64, order="C")
+        return as_columns(self.cells(columns))
 
     def sorted(self, columns: Columns = slice(None)) -> Block:
-        part = self.matrix[:, columns]
-        cells, starts = part.data.astype(np.float64), part.indptr.astype(np.int64)
+        matrix, first, last = self.matrix, 0, self.n_columns
+        if isinstance(columns, slice) and columns.step is None:
+            first, last, _ = columns.indices(self.n_columns)
+        else:
+            matrix = matrix[:, columns]
+            last = matrix.shape[1]
+        starts = matrix.indptr[first : last + 1].astype(np.int64)
+        stored = slice(starts[0], starts[-1])
+        cells, starts = matrix.data[stored].astype(np.float64), starts - starts[0]
         infinite = np.flatnonzero(np.isinf(cells))
         for j in np.unique(np.searchsorted(starts, infinite, side="right") - 1):
             _bound_infinities(cells[starts[j] : starts[j + 1]], self.n_rows)
-        rows = part.indices.astype(np.int64)
+        rows = matrix.indices[stored].astype(np.int64)
         return sort_columns(cells, starts, rows, self.n_rows, self.categorical[columns])
 
     def sizes(self) -> np.ndarray:
-        return np.diff(self.matrix.indptr)
+        return np.diff(self.matrix.indptr).astype(np.int64)
+
+    def loaded(self, columns: Columns = slice(None)) -> Table:
+        whole = isinstance(columns, slice) and columns == slice(None)
+        part = self.matrix if whole else self.matrix[:, columns]
+        return SparseTable(part, levels=self.levels_of(columns))
+
+
+def block_cells_for(dtype: np.dtype, n_rows: int) -> int:
+    """Long columns of bytes have few groups and no wider copy, so more of them fit the cache."""
+    return 4 * _BLOCK_CELLS if dtype.itemsize == 1 and n_rows >= 1024 else _BLOCK_CELLS
+
+
+def numbered_names(count: int) -> list[str]:
+    """x0, x1, ... Spelling them anew would be a twentieth of ranking a wide table."""
+    spell = _spelled if count <= _REMEMBERED_NAMES else _spelled.__wrapped__
+    return spell(count).copy()
+
+
+@lru_cache(maxsize=1)
+def _spelled(count: int) -> list[str]:
+    return [f"x{j}" for j in range(count)]
 
 
 def _bound_infinities(cells: np.ndarray, n_rows: int) -> None:

@@ -98,7 +98,10 @@ def as_groups(groups: Any, table: Table) -> np.ndarray | None:
         return None
     values = per_row(groups, table, "groups")
     _refuse_missing(values, "group", "Give every row a group.")
-    return by_appearance(_factorize(values)[1])
+    labels, codes = _factorize(values)
+    if len(labels) < 2:
+        raise InputError("All rows are in one group, and a split needs at least two groups.")
+    return by_appearance(codes)
 
 
 def by_appearance(codes: np.ndarray) -> np.ndarray:

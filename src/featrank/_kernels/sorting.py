@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, bare_kernel, step
 
 _LAST_KEY = np.iinfo(np.int64).max
 _MISSING_KEY = 0x7FF8 << 48  # above infinity
-_SHORT = 12  # columns this short are not worth a call to NumPy
+_SHORT = 64  # a sparse column this short is not worth a call to NumPy
 _WIDEST_COUNT = 1 << 16
+_LOOK = 256  # keys compared at a time, in the search for a tie
 
 
 class Block(NamedTuple):
@@ -43,11 +44,13 @@ def sort_columns(
 
     `cell_rows` (int64) gives each cell's row, or is None if every column holds all rows.
     """
-    n_columns = len(categorical)
+    n_columns, cells = len(categorical), read_only(cells)
     keys = np.empty(len(cells), np.int64)
     listed, unsorted = np.empty(n_columns, np.int64), np.empty(n_columns, np.bool_)
     mask = (1 << n_rows.bit_length()) - 1
-    _pack_keys(cells, cells.view(np.int64), starts, mask, keys, listed, unsorted)
+    short = 1 if cell_rows is None else _SHORT
+    scratch = np.empty(min(n_rows, _WIDEST_COUNT) + _SHORT + 3, np.int64)
+    _pack_keys(cells, cells.view(np.int64), starts, mask, short, keys, listed, unsorted, scratch)
     pending = np.flatnonzero(unsorted)
     if cell_rows is None and 2 * len(pending) > n_columns:
         keys.reshape(n_columns, n_rows)[:, : listed.max()].sort(axis=1)
@@ -74,22 +77,46 @@ def sort_columns(
     return block._replace(offsets=offsets, values=values)
 
 
+def read_only(array: Array) -> Array:
+    """A view that cannot be written. Users' arrays may be so, and numba compiles for each kind."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
+@bare_kernel
+def holds_infinity(block: Block) -> bool:
+    found = False
+    for j in range(len(block.zero)):
+        first, last = block.columns[j], block.columns[j + 1] - 1
+        for group in (first, max(first, last - 1), last):
+            found |= np.isinf(block.values[group])
+    return found
+
+
 @step
 def ordered_bits(bits: int) -> int:
     """A float's bits as an integer that sorts as the float does."""
     return bits ^ ((bits >> 63) & _LAST_KEY)
 
 
-@kernel
+@bare_kernel
 def _pack_keys(
-    cells: Array, bits: Array, starts: Array, mask: int, keys: Array, listed: Array, unsorted: Array
+    cells: Array,
+    bits: Array,
+    starts: Array,
+    mask: int,
+    short: int,
+    keys: Array,
+    listed: Array,
+    unsorted: Array,
+    scratch: Array,
 ) -> None:
     """Write a key for each non-zero cell at the front of its column's span of `keys`."""
-    tally = np.empty(min(len(cells), _WIDEST_COUNT) + 3, np.int64)
     for j in range(len(listed)):
         first, last = starts[j], starts[j + 1]
         column, column_bits, out = cells[first:last], bits[first:last], keys[first:last]
-        count = _count_sort(column, tally, out)
+        count = _count_sort(column, scratch, out)
         unsorted[j] = False
         if count < 0:
             count = 0
@@ -102,12 +129,25 @@ def _pack_keys(
                 for i in range(len(column)):
                     out[np.uint64(count)] = out[i]
                     count += column[i] != 0
-            unsorted[j] = count > _SHORT
+            unsorted[j] = count > short
             if not unsorted[j]:
-                _shell_sort(column, mask, out[:count])
+                _place_by_rank(out[:count], scratch)
         for i in range(count, len(column)):
             out[i] = _LAST_KEY
         listed[j] = count
+
+
+@step
+def _place_by_rank(keys: Array, scratch: Array) -> None:
+    """Sort a few distinct keys by counting the smaller ones, which takes no branches."""
+    padded = scratch[: -(-len(keys) // 16) * 16]
+    for i in range(len(padded)):
+        padded[i] = keys[i] if i < len(keys) else _LAST_KEY
+    for i in range(len(keys)):
+        key, smaller = padded[i], 0
+        for other in range(len(padded)):
+            smaller += padded[other] < key
+        keys[np.uint64(smaller)] = key
 
 
 @step
@@ -169,10 +209,29 @@ def _mend(column: Array, mask: int, keys: Array) -> None:
 
 
 @step
+def _all_apart(mask: int, keys: Array) -> bool:
+    """Whether the keys' leading bits alone show that no two values are equal."""
+    for start in range(1, len(keys), _LOOK):
+        before, after = keys[start - 1 :], keys[start : start + _LOOK]
+        alike = 0
+        for i in range(len(after)):
+            alike += (before[i] ^ after[i]) & ~mask == 0
+        if alike:
+            return False
+    return True
+
+
+@step
 def _group(
     column: Array, mask: int, keys: Array, entry: int, rows: Array, offsets: Array, values: Array
 ) -> int:
     """Write one column's rows and groups, and count the groups: -1 if the keys are out of order."""
+    if _all_apart(mask, keys):
+        for i in range(len(keys)):
+            rows[i], offsets[i] = keys[i] & mask, entry + i
+        for i in range(len(keys)):
+            values[i] = column[rows[i]]
+        return len(keys)
     count, previous, disorder = 0, np.nan, False
     for i in range(len(keys)):
         rows[i] = keys[i] & mask
@@ -184,7 +243,7 @@ def _group(
     return -1 if disorder else count
 
 
-@kernel
+@bare_kernel
 def _collapse(
     cells: Array,
     starts: Array,

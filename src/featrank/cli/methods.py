@@ -41,12 +41,12 @@ def command(key: Key = None, format: FormatOption = None) -> None:
 
 
 def _describe(method: Any) -> dict[str, str]:
-    from featrank.methods._base import _spelled
+    from featrank.methods._base import spelled
 
     targets = {"classification": "classes", "regression": "numbers"}
     return {
         "method": method.key,
         "targets": ", ".join(targets[task] for task in method.tasks),
         "summary": (inspect.getdoc(method) or "").partition("\n")[0],
-        "options": ",".join(f"{item.name}={_spelled(item.default)}" for item in fields(method)),
+        "options": ",".join(f"{item.name}={spelled(item.default)}" for item in fields(method)),
     }

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 import numpy as np
 
 from featrank._data.draws import Draws
+from featrank._data.tables import Table
 from featrank._data.target import CLASSIFICATION, REGRESSION
 from featrank._kernels.sorting import Block
 
@@ -94,14 +95,15 @@ class Method:
     def __str__(self) -> str:
         """The key and the options that differ from their defaults, as `parse` reads them."""
         options = [
-            f"{option.name}={_spelled(value)}"
+            f"{option.name}={spelled(value)}"
             for option in fields(self)
             if (value := getattr(self, option.name)) != option.default
         ]
         return f"{self.key}:{','.join(options)}" if options else self.key
 
 
-def _spelled(value: object) -> str:
+def spelled(value: object) -> str:
+    """An option's value as it is written after the equals sign."""
     if isinstance(value, tuple):
         return "+".join(f"({item})" if ":" in str(item) else str(item) for item in value)
     return str(value).lower() if isinstance(value, bool) or value is None else str(value)
@@ -134,6 +136,10 @@ class TableMethod(Method):
     """A method that reads the table through the engine, one draw at a time."""
 
     many_draws: ClassVar[bool] = False  # it takes all draws in one call, to share work among them
+
+    def memory(self, table: Table, draw: Draws) -> int:
+        """About the peak bytes of scoring one draw, so that a run can be refused in advance."""
+        return 24 * int(table.sizes().sum())
 
     def score(self, engine: Engine, draw: Draws, details: bool) -> Scores:
         raise NotImplementedError

@@ -24,6 +24,11 @@ def _rows(n_rows: int, length: int) -> np.ndarray:
     return memory[skip : skip + n_rows * length].reshape(n_rows, length)
 
 
+def scratch_for(cases: Cases, n_rows: int) -> np.ndarray:
+    """Rows that can hold any case's training values, with a vector to spare."""
+    return np.empty((n_rows, (cases.train.end - cases.train.start[:-1]).max() + 2 * DOUBLES))
+
+
 @dataclass
 class Batch:
     """A run of cases. Each call of `cases` overwrites the last one's."""
@@ -74,15 +79,18 @@ def batches(block: Block, splits: Splits, n_classes: int, whole_draws: bool) -> 
     lineup = Lineup(lined[0], lined[1], lined[2].view(np.int64))
     for first, last in pairwise(edges):
         count = (last - first) * unit
-        bounds, rates = np.empty((5, count + 1), np.int64), np.empty((3, count))
+        bounds, rates = np.empty((5, count + 1), np.int64), np.empty((6, count))
         cases = Cases(
             Side(rows[0], rows[1], rows[2], bounds[0], bounds[1, :count]),
             Side(rows[3], rows[4], rows[5], bounds[2], bounds[3, :count]),
             bounds[4, :count],
-            rates[0],
-            rates[1],
-            rates[2],
-            count,
+            weight=rates[0],
+            rows=rates[1],
+            prior=rates[2],
+            variance=rates[3],
+            missing_rate=rates[4],
+            heaviest=rates[5],
+            n_cases=count,
         )
         yield Batch(
             block, splits, n_classes, slice(first * unit, last * unit), rows[6], x, lineup, cases

@@ -8,12 +8,13 @@ from typing import Literal
 import numpy as np
 
 from featrank._errors import check_choice, check_count, check_positive
-from featrank._kernels.lanes import DOUBLES
 from featrank._kernels.single import bayes, boosting, linear, neighbours, perceptron, svm
 from featrank._kernels.single.cases import LEVELS, NUMERIC, Cases
-from featrank.methods._base import BOTH_TASKS, register
-from featrank.methods._batches import Batch
+from featrank.methods._anova import Anova
+from featrank.methods._base import BOTH_TASKS, Method, register
+from featrank.methods._batches import Batch, scratch_for
 from featrank.methods._crossvalidated import SingleVariable
+from featrank.methods._foldfree import SmoothTest
 
 
 @register("lr")
@@ -26,6 +27,9 @@ class LogisticRegression(SingleVariable):
     """
 
     tasks = BOTH_TASKS
+
+    def test_statistic(self, task: str) -> Method:
+        return Anova()
 
     def fill(self, batch: Batch, cases: Cases, positive: int, order_only: bool) -> bool:
         if positive == NUMERIC:
@@ -70,6 +74,9 @@ class NaiveBayes(SingleVariable):
         if self.bandwidth != "auto":
             check_positive("bandwidth, unless 'auto',", self.bandwidth)
             object.__setattr__(self, "density", "kernel")
+
+    def test_statistic(self, task: str) -> Method:
+        return SmoothTest(ranked=False) if self.density == "gaussian" else self
 
     def fill(self, batch: Batch, cases: Cases, positive: int, order_only: bool) -> bool:
         if self.density == "gaussian":
@@ -122,8 +129,7 @@ class AdaBoost(SingleVariable):
         check_count("rounds", self.rounds, most=10_000)
 
     def fill(self, batch: Batch, cases: Cases, positive: int, order_only: bool) -> bool:
-        scratch = np.empty((4, (cases.train.end - cases.train.start[:-1]).max() + 2 * DOUBLES))
-        numeric = positive == NUMERIC
+        numeric, scratch = positive == NUMERIC, scratch_for(cases, 4)
         boosting.predict_boosted(cases, int(self.rounds), numeric, scratch, batch.predictions)
         return not numeric
 

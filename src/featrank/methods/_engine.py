@@ -11,32 +11,43 @@ import numpy as np
 from featrank._data.draws import Draws
 from featrank._data.tables import Table
 from featrank._kernels.sorting import Block
-from featrank._parallel import Runner
+from featrank._parallel import Resident, Runner, checkpoint
 from featrank.methods._base import ColumnMethod, Method, Scores, TableMethod
 
 Outcome = TypeVar("Outcome")
 
-_BLOCK_CELLS = 1 << 17  # a block and its scratch stay in the processor's cache
 _SMALLEST_TASK = 1 << 15  # cells times draws times methods: less is not worth a thread
+_REMOTE_TASK = 1 << 23  # the same, for about 0.1 s or more on a worker
 _COLUMN_OVERHEAD = 8  # what an empty column costs, in cells
 _DRAW_CELLS = 1 << 22  # rows times draws held at once
-_KEPT_CELLS = 1 << 25  # sorted cells kept between calls, at up to 16 bytes each
+_HELD_SCORES = 1 << 24  # columns times draws
+_KEPT_CELLS = 1 << 25  # sorted cells kept between calls
+
+# Peak bytes, as measured: of a kept cell, a cell at work, a row of a draw, a score, and a column.
+_KEPT_BYTES, _WORK_BYTES, _DRAW_BYTES, _SCORE_BYTES, _COLUMN_BYTES = 16, 120, 80, 64, 200
 
 # Freeing one large array makes glibc keep smaller ones for reuse (its dynamic mmap threshold, in
 # mallopt(3)). Otherwise each block's arrays get new pages, which costs as much as sorting them.
 np.empty(30 << 20, np.uint8)
 
 
-class Engine:
+class Engine(Resident):
     """Runs methods over one table. With `keep`, sorted blocks serve later calls too."""
 
     def __init__(self, table: Table, runner: Runner, keep: bool = False) -> None:
         self.table, self.runner = table, runner
-        self._reach = np.cumsum(table.sizes() + _COLUMN_OVERHEAD)
+        sizes = table.sizes()
+        self._reach = np.cumsum(sizes + _COLUMN_OVERHEAD)
         self._kept: dict[tuple[int, int], Block] | None = None
         self._spans: list[slice] = []
-        if keep and self._reach[-1] <= _KEPT_CELLS:
+        if keep and self._reach[-1] <= runner.memory.most(_KEPT_CELLS, _KEPT_BYTES):
             self._kept = {}
+        self._block_cells = runner.memory.most(table.block_cells, _WORK_BYTES)
+        largest = max(int(sizes.max()), min(self._block_cells, int(self._reach[-1])))
+        self._task_bytes = _WORK_BYTES * largest + table.load_bytes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Engine, (self.table, self.runner, self._kept is not None)  # a worker sorts its own
 
     def take(self, columns: np.ndarray, keep: bool = False) -> Engine:
         """An engine for some of the columns."""
@@ -44,12 +55,30 @@ class Engine:
 
     def batches(self, n_draws: int) -> Iterator[slice]:
         """Runs of draws that are small enough to build and score at once."""
-        size = max(1, _DRAW_CELLS // self.table.n_rows)
+        n_rows, n_columns = self.table.n_rows, self.table.n_columns
+        wanted = min(_DRAW_CELLS // n_rows, _HELD_SCORES // n_columns)
+        size = self.runner.memory.most(wanted, _DRAW_BYTES * n_rows + _SCORE_BYTES * n_columns)
         return (slice(start, min(start + size, n_draws)) for start in range(0, n_draws, size))
+
+    def check_fits(self, methods: Sequence[Method], draws: Draws) -> None:
+        """Refuse methods that cannot run in the memory there is, even on one thread."""
+        table, memory = self.table, self.runner.memory
+        least = self._task_bytes + _DRAW_BYTES * table.n_rows + _COLUMN_BYTES * table.n_columns
+        shape = f"{table.n_rows:,} rows by {table.n_columns:,} columns"
+        memory.require(least, f"Scoring {shape}", "Allow more memory, or use part of the table.")
+        for leaf in _leaves(methods):
+            if isinstance(leaf, TableMethod):
+                memory.require(
+                    self._draw_bytes(leaf, draws),
+                    f"{leaf} on {shape}",
+                    "Allow more memory, or first keep the best columns by a method that scores "
+                    "one at a time, such as info_gain or lr.",
+                )
 
     def score(self, methods: Sequence[Method], draws: Draws, details: bool = False) -> list[Scores]:
         """Each method's scores. A method that several others build on runs once."""
-        leaves = list(dict.fromkeys(leaf for method in methods for leaf in _leaves(method)))
+        self.check_fits(methods, draws)
+        leaves = _leaves(methods)
         by_column = [leaf for leaf in leaves if isinstance(leaf, ColumnMethod)]
         found: dict[Method, Scores] = {}
         if by_column:
@@ -57,23 +86,31 @@ class Engine:
                 method.prepare(draws)
             effort = len(draws) * len(by_column)
             blocks = self.map_blocks(_score_block, by_column, draws, details, effort=effort)
-            found = {leaf: Scores.join([block[leaf] for block in blocks], 1) for leaf in by_column}
+            for leaf, parts in zip(by_column, zip(*blocks, strict=True), strict=True):
+                found[leaf] = Scores.join(parts, 1)
         for leaf in leaves:
             if isinstance(leaf, TableMethod):
                 found[leaf] = self._score_table(leaf, draws, details)
+        return [_combined(method, found, draws, details) for method in methods]
 
-        def resolve(method: Method) -> Scores:
-            if method in found:
-                return found[method]
-            return method.combine([resolve(part) for part in method.parts()], draws, details)
-
-        return [resolve(method) for method in methods]
+    def _draw_bytes(self, method: TableMethod, draws: Draws) -> int:
+        if hasattr(method, "memory"):
+            return int(method.memory(self.table, draws[:1] if len(draws) > 1 else draws))
+        return 400 * self.table.n_rows if method.per_column else 24 * int(self._reach[-1])
 
     def _score_table(self, method: TableMethod, draws: Draws, details: bool) -> Scores:
+        cluster, count = self.runner.cluster, self.table.n_columns
+        if cluster is not None and method.per_column:
+            runs = np.array_split(np.arange(count), min(count, max(16 * cluster.slots, 1)))
+            shared = (self, method, draws, details)
+            parts = self.runner.map(_score_columns, runs, *shared, label="Fitting", remote=True)
+            return Scores.join(parts, 1)
         if method.many_draws or len(draws) == 1:
             return method.score(self, draws, details)
-        shared = (self, method, draws, details)
-        each = self.runner.map(_score_draw, range(len(draws)), *shared, label="Ranking")
+        runner = self.runner.within_memory(self._draw_bytes(method, draws) + self._task_bytes)
+        each = runner.map(
+            _score_draw, range(len(draws)), self, method, draws, details, label="Ranking"
+        )
         return Scores.join(each, 0)
 
     def map_blocks(
@@ -84,52 +121,107 @@ class Engine:
         `effort` is about how many passes the task makes over a block. No answer may depend on
         which columns share a block.
         """
-        if self._kept is None or not self._spans:
-            self._spans = self._plan(effort)
-        return self.runner.map(_on_block, self._spans, self, task, shared, label="Scoring columns")
-
-    def block(self, span: slice) -> Block:
-        if self._kept is None:
-            return self.table.sorted(span)
-        if (span.start, span.stop) not in self._kept:
-            self._kept[span.start, span.stop] = self.table.sorted(span)
-        return self._kept[span.start, span.stop]
-
-    def _plan(self, effort: int) -> list[slice]:
-        """Runs of columns with near-equal numbers of cells."""
-        cells = int(self._reach[-1])
+        runner = self.runner.within_memory(self._task_bytes)
+        slots = runner.n_jobs if runner.cluster is None else max(runner.cluster.slots, 1)
         # Heavy work gets more, smaller tasks, which keeps threads and the progress bar even.
-        wanted = min(cells * effort // _SMALLEST_TASK, 16 * self.runner.n_jobs)
-        count = min(max(-(-cells // _BLOCK_CELLS), wanted), self.table.n_columns)
-        inner = np.searchsorted(self._reach, np.arange(1, count) * (cells / count) + 0.5)
+        cells = int(self._reach[-1])
+        wanted = min(cells * effort // _SMALLEST_TASK, 16 * slots)
+        spans = self._spans or self._cut(max(-(-cells // self._block_cells), wanted))
+        if self._kept is not None:
+            self._spans = spans
+
+        # A task takes a run of blocks where reading, or sending the task, has a cost to repay.
+        n_tasks = len(spans)
+        if runner.cluster is not None:
+            n_tasks = min(max(cells * effort // _REMOTE_TASK, 4 * slots), 64 * slots)
+        elif self.table.load_cells:
+            n_tasks = max(-(-cells // self.table.load_cells), min(wanted, 4 * slots * effort))
+        n_tasks = min(n_tasks, len(spans))
+        edges = [len(spans) * i // n_tasks for i in range(n_tasks + 1)]
+        runs = [spans[start:stop] for start, stop in pairwise(edges)]
+        done = runner.map(
+            _on_blocks, runs, self, task, shared, label="Scoring columns", remote=True
+        )
+        return [outcome for run in done for outcome in run]
+
+    def blocks(self, spans: Sequence[slice]) -> Iterator[Block]:
+        """The blocks of consecutive spans. A table on disk is read ahead, several at a time."""
+        part, first, last = self.table, 0, 0
+        for number, span in enumerate(spans):
+            checkpoint()
+            key = span.start, span.stop
+            if self._kept is not None and key in self._kept:
+                yield self._kept[key]
+                continue
+            if self.table.load_cells and span.stop > last:
+                first, last = span.start, self._end_of_load(spans[number:])
+                del part  # or two loads would be held at once
+                part = self.table.loaded(slice(first, last))
+            block = part.sorted(slice(span.start - first, span.stop - first))
+            if self._kept is not None:
+                self._kept[key] = block
+            yield block
+            del block
+
+    def _end_of_load(self, spans: Sequence[slice]) -> int:
+        before = self._reach[spans[0].start - 1] if spans[0].start else 0
+        stops = np.array([span.stop for span in spans])
+        # A little more than a load, so that a task of about that size needs only one.
+        reach = before + self.table.load_cells + self._block_cells
+        return int(stops[max(np.count_nonzero(self._reach[stops - 1] <= reach) - 1, 0)])
+
+    def _cut(self, count: int) -> list[slice]:
+        """About `count` runs of columns, with near-equal numbers of cells."""
+        count = min(count, self.table.n_columns)
+        marks = np.arange(1, count) * (self._reach[-1] / count) + 0.5
+        inner = np.searchsorted(self._reach, np.ceil(marks).astype(np.int64))
         edges = sorted({0, *inner.tolist(), self.table.n_columns})
         return [slice(*pair) for pair in pairwise(edges)]
 
 
-def _leaves(method: Method) -> list[Method]:
-    return [leaf for part in method.parts() for leaf in _leaves(part)] or [method]
+def _leaves(methods: Sequence[Method]) -> list[Method]:
+    found = (leaf for method in methods for leaf in _leaves(method.parts()) or [method])
+    return list(dict.fromkeys(found))
 
 
-def _on_block(
-    engine: Engine, task: Callable[..., Outcome], shared: tuple[Any, ...], span: slice
-) -> Outcome:
-    return task(*shared, engine.block(span))
+def _combined(method: Method, found: dict[Method, Scores], draws: Draws, details: bool) -> Scores:
+    if method in found:
+        return found[method]
+    parts = [_combined(part, found, draws, details) for part in method.parts()]
+    return method.combine(parts, draws, details)
+
+
+def _on_blocks(
+    engine: Engine, task: Callable[..., Outcome], shared: tuple[Any, ...], spans: Sequence[slice]
+) -> list[Outcome]:
+    outcomes = []
+    for block in engine.blocks(spans):
+        outcomes.append(task(*shared, block))
+        del block  # before the next is sorted
+    return outcomes
 
 
 def _score_block(
     methods: Sequence[ColumnMethod], draws: Draws, details: bool, block: Block
-) -> dict[ColumnMethod, Scores]:
+) -> list[Scores]:
     families: dict[Callable[..., list[Scores]], list[ColumnMethod]] = {}
     for method in methods:
         families.setdefault(method.score_together, []).append(method)
-    return {
+    found = {
         method: scores
         for together, family in families.items()
         for method, scores in zip(family, together(family, block, draws, details), strict=True)
     }
+    return [found[method] for method in methods]
 
 
 def _score_draw(
     engine: Engine, method: TableMethod, draws: Draws, details: bool, draw: int
 ) -> Scores:
     return method.score(engine, draws[draw : draw + 1], details and draw == 0)
+
+
+def _score_columns(
+    engine: Engine, method: TableMethod, draws: Draws, details: bool, columns: np.ndarray
+) -> Scores:
+    return engine.take(columns).score([method], draws, details)[0]

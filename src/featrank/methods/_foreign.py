@@ -42,6 +42,9 @@ class Estimator(Measured, TableMethod):
     def per_column(self) -> bool:
         return True
 
+    def memory(self, table: Table, draw: Draws) -> int:
+        return 400 * table.n_rows
+
     def for_task(self, task: str) -> Method:
         from sklearn.base import is_classifier, is_regressor
 
@@ -202,4 +205,5 @@ class Function(TableMethod):
 
 
 def _matrix(table: Table) -> Any:
+    table = table.loaded()
     return table.matrix.tocsr() if isinstance(table, SparseTable) else table.dense().T

@@ -15,6 +15,11 @@ from featrank._kernels.single.metrics import curve_areas, explained_squares
 from featrank.methods._base import Scores
 
 
+def positives(n_classes: int) -> list[int]:
+    """The classes to set against the rest."""
+    return {0: [NUMERIC], 2: [1]}.get(n_classes) or list(range(n_classes))
+
+
 @dataclass
 class Tally:
     """One method's marks on a run of cases, added up a class at a time."""
@@ -45,8 +50,7 @@ class Metric:
         self.totals = draws.splits.test_totals
 
     def positives(self) -> list[int]:
-        """The classes to set against the rest."""
-        return [1] if self.n_classes == 2 else list(range(self.n_classes))
+        return positives(self.n_classes)
 
     def counts(self) -> np.ndarray:
         """How many marks each (draw, split) gets."""
@@ -162,9 +166,6 @@ class RSquared(Metric):
         super().__init__(draws)
         weight, mass, self._squares = np.moveaxis(self.totals, -1, 0)
         self._variation = self._squares - mass**2 / np.where(weight > 0, weight, 1)
-
-    def positives(self) -> list[int]:
-        return [NUMERIC]
 
     def counts(self) -> np.ndarray:
         return (self._variation > 1e-12 * self._squares).astype(np.int64)

@@ -13,7 +13,7 @@ from featrank._data.frames import as_table
 from featrank._data.tables import Table
 from featrank._data.target import Target, as_groups, as_target, as_weights
 from featrank._errors import InputError, check_count
-from featrank._parallel import Runner
+from featrank._parallel import Memory, Runner
 from featrank._text import counted
 from featrank.methods._engine import Engine
 
@@ -28,6 +28,10 @@ class Options(TypedDict, total=False):
     random_state: the seed, 0 by default. None draws one, which the result records.
     n_jobs: threads, all cores by default. Results do not depend on it.
     progress: True or False; by default a bar shows in terminals and notebooks.
+    memory_limit: the memory that the study may add to its process, in bytes or as "1GB".
+    client: a Dask client, or its scheduler's address. The workers then take the threads' place.
+
+    If `X` is a path or an AnnData, `y`, `groups` and `sample_weight` may be names of columns.
     """
 
     cv: Any
@@ -37,6 +41,8 @@ class Options(TypedDict, total=False):
     random_state: Any
     n_jobs: int | None
     progress: bool | None
+    memory_limit: int | float | str | None
+    client: Any
 
 
 @dataclass(frozen=True)
@@ -65,6 +71,7 @@ def prepare(X: Any, y: Any, options: Options, *, keep_sorted: bool = False) -> J
     """Check the input. `keep_sorted` is for studies that call the engine more than once."""
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"Unexpected keyword argument {name!r}.")
+    runner = _runner(options)
     table = as_table(X)
     target = as_target(y, table, options.get("task"))
     weights = as_weights(options.get("sample_weight"), table)
@@ -94,8 +101,16 @@ def prepare(X: Any, y: Any, options: Options, *, keep_sorted: bool = False) -> J
         "weighted": options.get("sample_weight") is not None,
         "random_state": seed,
     }
-    runner = Runner(options.get("n_jobs"), options.get("progress"))
     return Job(Engine(table, runner, keep_sorted), target, draw, seed, settings, tuple(notes))
+
+
+def _runner(options: Options) -> Runner:
+    memory, cluster = Memory.of(options.get("memory_limit")), None
+    if options.get("client") is not None:
+        from featrank._parallel.cluster import Cluster
+
+        cluster = Cluster(options["client"])
+    return Runner(options.get("n_jobs"), options.get("progress"), memory, cluster)
 
 
 def _as_seed(random_state: Any) -> int:

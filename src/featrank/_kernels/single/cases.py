@@ -58,7 +58,11 @@ class Cases(NamedTuple):
     train: Side
     test: Side
     kind: Array  # MODEL, LEVELS or FLAT
-    prior: Array  # the training fold's rate
+    # Of the whole training fold, missing cells included:
+    weight: Array
+    rows: Array  # how many equal rows would be as informative (Kish's effective size)
+    prior: Array  # the rate
+    variance: Array  # of the target
     missing_rate: Array
     heaviest: Array  # the largest weight of one row
     n_cases: int
@@ -85,6 +89,16 @@ def advance(x: Array, n: int, place: int, value: float) -> int:
         if below < DOUBLES:
             break
     return min(place, n)
+
+
+@step
+def locate(cases: Cases, case: int, out: Array) -> None:
+    """For each test value of a case, how many training values lie below it."""
+    x, _, _, n = values_of(cases.train, case)
+    place = np.int64(0)
+    for q in range(cases.test.start[case], cases.test.start[case + 1]):
+        place = advance(x, n, place, cases.test.x[q])
+        out[q] = place
 
 
 @step
@@ -148,6 +162,7 @@ class Splits(NamedTuple):
     y: Array  # (draws, rows)
     weights: Array
     heaviest: Array  # a draw
+    typical: Array  # a draw: the weighted mean of the weights
     # int64 (draws, words, rows). A word holds eight splits: nibble s counts the row in the
     # training set of split s, and nibble 8 + s in its test set.
     roles: Array
@@ -159,7 +174,7 @@ class Splits(NamedTuple):
 
 @bare_kernel
 def enter_side(side: Array, is_test: bool, n_classes: int, splits: Splits) -> None:
-    """Add one side's counts (draws, splits, rows) to `splits`, whose roles and totals start at 0."""
+    """Add one side's counts (draws, splits, rows) to `splits`, which starts at zero."""
     totals = splits.test_totals if is_test else splits.train_totals
     for draw in range(side.shape[0]):
         y, weights = splits.y[draw], splits.weights[draw]
@@ -228,7 +243,10 @@ def gather(
             _add_zeros(test, case, x[zero], tested[0], tested[column], absent[2], absent[3])
         prior = totals[column] / totals[0] if totals[0] > 0 else 0.0
         smoothing = 1.0 if block.categorical[j] or absent[0] == 0 else 0.0
-        cases.prior[case], cases.heaviest[case] = prior, splits.heaviest[draw]
+        squares = totals[2] / totals[0] if positive == NUMERIC else prior
+        cases.weight[case], cases.rows[case] = totals[0], totals[0] / splits.typical[draw]
+        cases.prior[case], cases.variance[case] = prior, squares - prior * prior
+        cases.heaviest[case] = splits.heaviest[draw]
         cases.missing_rate[case] = (absent[1] + smoothing * prior) / (absent[0] + smoothing)
         cases.kind[case] = LEVELS if block.categorical[j] else _model_or_flat(train, case)
         _close(train, case, 0.0, 0.0)

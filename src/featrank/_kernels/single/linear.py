@@ -19,13 +19,14 @@ def predict_line(cases: Cases, order_only: bool, out: Array) -> None:
     for case in range(cases.n_cases):
         if cases.kind[case] == MODEL:
             x, weight, mass, n = values_of(cases.train, case)
-            whole, whole_mass, centre, variance, covariance = moments(x, weight, mass, n)
-            level, slope = whole_mass / whole, covariance / variance
+            whole, whole_mass, offset, variance, covariance = moments(x, weight, mass, n)
+            slope = covariance / variance
+            level = whole_mass / whole - slope * offset
             if order_only:
                 trend = abs(covariance) > _NO_TREND * np.sqrt(variance) + 1e-300
-                level, slope, centre = 0.0, np.sign(covariance) if trend else 0.0, x[n // 2]
+                level, slope = 0.0, np.sign(covariance) if trend else 0.0
             for q in range(cases.test.start[case], cases.test.end[case], DOUBLES):
-                store(out, q, (load(cases.test.x, q) - centre) * slope + level)
+                store(out, q, (load(cases.test.x, q) - x[n // 2]) * slope + level)
 
 
 @bare_kernel
@@ -36,9 +37,9 @@ def class_moments(cases: Cases, positive: int, scales: Array, sums: Array) -> No
         x, weight, mass, n = values_of(cases.train, case)
         sums[case, positive, 0] = sums[case, positive, 1] = 0.0
         if n > 1:
-            whole, whole_mass, centre, variance, covariance = moments(x, weight, mass, n)
+            whole, whole_mass, offset, variance, covariance = moments(x, weight, mass, n)
             deviation = np.sqrt(variance)
-            scales[case, 0], scales[case, 1] = centre, deviation
+            scales[case, 0], scales[case, 1] = x[n // 2] + offset, deviation
             sums[case, positive, 0] = whole_mass
             sums[case, positive, 1] = whole * covariance / deviation
             if sums.shape[1] == 2:

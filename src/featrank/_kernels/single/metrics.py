@@ -12,13 +12,19 @@ MOST_PAIRED = 192  # up to this many values, comparing all pairs is quicker than
 
 
 def curve_areas(
-    predictions: Array, weight: Array, mass: Array, start: Array, precision: bool
+    predictions: Array,
+    weight: Array,
+    mass: Array,
+    start: Array,
+    precision: bool,
+    wanted: Array | None = None,
 ) -> Array:
-    """Each segment's AUC, or its average precision. NaN where it lacks either class."""
-    areas, keys = np.empty(len(start) - 1), np.empty(start[-1], np.int64)
+    """Each segment's AUC, or its average precision. NaN if it lacks a class or is not wanted."""
+    areas, keys = np.full(len(start) - 1, np.nan), np.empty(start[-1], np.int64)
+    wanted = np.ones(len(areas), np.bool_) if wanted is None else wanted
     bits, longest = predictions.view(np.int64), -1 if precision else MOST_PAIRED
-    if _pair_or_pack(predictions, bits, weight, mass, start, longest, keys, areas):
-        pending = np.flatnonzero(start[1:] - start[:-1] > longest)
+    if _pair_or_pack(predictions, bits, weight, mass, start, wanted, longest, keys, areas):
+        pending = np.flatnonzero(wanted & (start[1:] - start[:-1] > longest))
         for first, last in zip(start[pending].tolist(), start[pending + 1].tolist(), strict=True):
             keys[first:last].sort()
         _sweep(keys, weight, mass, start, pending, precision, areas)
@@ -40,6 +46,7 @@ def _pair_or_pack(
     weight: Array,
     mass: Array,
     start: Array,
+    wanted: Array,
     longest: int,
     keys: Array,
     areas: Array,
@@ -47,6 +54,8 @@ def _pair_or_pack(
     """Give short segments their AUC, and the others keys to sort. Returns whether any has keys."""
     packed = False
     for c in range(len(areas)):
+        if not wanted[c]:
+            continue
         first, last = np.uint64(start[c]), np.uint64(start[c + 1])
         if start[c + 1] - start[c] > longest:
             packed, mask = True, _position_mask(start[c + 1] - start[c])

@@ -17,7 +17,7 @@ from featrank._kernels.lanes import (
     total,
     where,
 )
-from featrank._kernels.single.cases import MODEL, ROUNDING, Cases, advance, snapped, values_of
+from featrank._kernels.single.cases import MODEL, ROUNDING, Cases, locate, snapped, values_of
 from featrank._kernels.single.numerics import left_out_error
 
 CANDIDATE_KS = (1, 3, 5, 9, 15, 25, 41, 67, 109, 177)
@@ -47,16 +47,6 @@ def _start(x: Array, n: int, value: Lanes, below: Lanes, above: Lanes) -> Walk:
 
 
 @step
-def _locate(cases: Cases, case: int, out: Array) -> None:
-    """For each test value, how many training values lie below it."""
-    x, _, _, n = values_of(cases.train, case)
-    place = np.int64(0)
-    for q in range(cases.test.start[case], cases.test.start[case + 1]):
-        place = advance(x, n, place, cases.test.x[q])
-        out[q] = place
-
-
-@step
 def _next_ring(
     x: Array, weight: Array, mass: Array, n: int, walk: Walk, going: Lanes
 ) -> tuple[Lanes, Lanes, Walk]:
@@ -65,7 +55,7 @@ def _next_ring(
     Returns their weight and mass, which are zero in the other lanes, and the longer walk.
     """
     value, below, above, down, up = walk
-    tied = where(going, abs(down - up), np.inf) <= ROUNDING * (
+    tied = where(going, abs(down - up), np.inf) < ROUNDING * (
         abs(value) + where(down < up, down, up)
     )
     more = more_mass = spread(0.0)
@@ -111,7 +101,7 @@ def predict_neighbours(cases: Cases, ks: Array, out: Array) -> None:
         if cases.kind[case] != MODEL:
             continue
         x, weight, mass, n = values_of(cases.train, case)
-        _locate(cases, case, out)
+        locate(cases, case, out)
         for q in range(cases.test.start[case], cases.test.end[case], DOUBLES):
             walk, none = (
                 _start(x, n, load(cases.test.x, q), load(out, q) - 1.0, load(out, q)),
@@ -165,7 +155,7 @@ def predict_forest(cases: Cases, out: Array) -> None:
             continue
         x, weight, mass, n = values_of(cases.train, case)
         whole, reach = _weight_of(weight, n), spread(FOREST_REACH - _SLACK)
-        _locate(cases, case, out)
+        locate(cases, case, out)
         for q in range(cases.test.start[case], cases.test.end[case], DOUBLES):
             walk = _start(x, n, load(cases.test.x, q), load(out, q) - 1.0, load(out, q))
             passed, rate, mean, rest = spread(0.0), spread(0.0), spread(0.0), spread(1.0)

@@ -33,7 +33,8 @@ def decay(exponent: Lanes) -> Lanes:
 
 @step
 def moments(x: Array, weight: Array, mass: Array, n: int) -> tuple[float, ...]:
-    """The total weight and mass; the mean and variance of x; its covariance with the target."""
+    """The total weight and mass; the mean of x, less `x[n // 2]` so that a large shift costs no
+    digits; its variance; and its covariance with the target."""
     middle = x[n // 2]
     weights = masses = first = spread(0.0)
     for i in range(0, n, DOUBLES):
@@ -48,7 +49,7 @@ def moments(x: Array, weight: Array, mass: Array, n: int) -> tuple[float, ...]:
         second = second + load(weight, i) * centred * centred
         product = product + (load(mass, i) - rate * load(weight, i)) * centred
     variance = max(total(second) / whole, 1e-300)
-    return whole, whole_mass, middle + offset, variance, total(product) / whole
+    return whole, whole_mass, offset, variance, total(product) / whole
 
 
 @step

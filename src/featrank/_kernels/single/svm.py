@@ -29,8 +29,8 @@ def predict_svm(cases: Cases, degree: int, cost: float, scratch: Array, out: Arr
         if cases.kind[case] != MODEL:
             continue
         x, weight, mass, n = values_of(cases.train, case)
-        _, _, centre, variance, _ = moments(x, weight, mass, n)
-        per_unit, least = 1 / np.sqrt(variance), np.inf
+        _, _, offset, variance, _ = moments(x, weight, mass, n)
+        centre, per_unit, least = x[n // 2] + offset, 1 / np.sqrt(variance), np.inf
         for k in range(4):
             theta[k] = 0.0
         for _ in range(200):

@@ -1,0 +1,94 @@
+"""Scores that need no folds: the default ranker's, and the statistics of permutation tests."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from featrank._data.draws import Draws
+from featrank._kernels.single import smooth
+from featrank._kernels.single.cases import Cases, predict_rates
+from featrank._kernels.single.metrics import curve_areas
+from featrank._kernels.sorting import Block
+from featrank._parallel import checkpoint
+from featrank.methods._base import BOTH_TASKS, ColumnMethod, Scores
+from featrank.methods._batches import Batch, batches, scratch_for
+from featrank.methods._metrics import positives
+
+_PERFECT = 0.25  # the squared lead of an AUC of 1
+_MOST_NOISE = 0.2  # a few rows of very unequal weight would leave no room for a signal
+
+
+@dataclass(frozen=True)
+class FoldFree(ColumnMethod):
+    """Averages a mark of one class against the rest over the classes that a draw holds."""
+
+    tasks = BOTH_TASKS
+
+    def prepare(self, draws: Draws) -> None:
+        _ = draws.unsplit
+
+    def _average(
+        self, block: Block, draws: Draws, mark: Callable[[Batch, Cases], np.ndarray]
+    ) -> np.ndarray:
+        marks = np.zeros(len(block.zero) * len(draws))
+        for batch in batches(block, draws.unsplit, draws.n_classes, False):
+            for positive in positives(draws.n_classes):
+                checkpoint()
+                marks[batch.span] += mark(batch, batch.cases(positive))
+        marks = marks.reshape(-1, len(draws)).T
+        if draws.n_classes > 2:
+            marks = marks / np.count_nonzero(draws.unsplit.train_totals[:, 0, 1:], axis=1)[:, None]
+        return marks
+
+
+def _assess(cases: Cases, ranked: bool) -> np.ndarray:
+    found = np.empty((3, cases.n_cases))
+    smooth.assess_smooth(cases, ranked, scratch_for(cases, 3), np.empty(smooth.TERMS_SHAPE), found)
+    return found
+
+
+@dataclass(frozen=True)
+class SmoothAUC(FoldFree):
+    """`auto` without folds: the plain AUC, raised by what flexible terms win beyond noise, and
+    lowered by what noise gives any column."""
+
+    key = "auto"
+
+    def score(self, block: Block, draws: Draws, details: bool) -> Scores:
+        return Scores(0.5 + self._average(block, draws, self._lead))
+
+    @staticmethod
+    def _lead(batch: Batch, cases: Cases) -> np.ndarray:
+        square, further, noise = _assess(cases, True)
+        flexible = further > 0
+        if flexible.any():
+            # Sums of squares only approximate an AUC, so never claim more than the fit achieves.
+            guesses, test = batch.predictions, cases.test
+            terms = np.empty(smooth.TERMS_SHAPE)
+            smooth.predict_smooth(cases, flexible, False, scratch_for(cases, 3), terms, guesses)
+            predict_rates(cases, False, guesses)
+            achieved = curve_areas(guesses, test.weight, test.mass, test.start, False, flexible)
+            square = np.fmax(square, np.minimum(square + further, (achieved - 0.5) ** 2))
+        noise = np.minimum(noise, _MOST_NOISE)
+        # Rounded because the root would magnify rounding error around zero.
+        excess = ((np.minimum(square, _PERFECT) - noise) / (_PERFECT - noise)).round(13)
+        return np.sign(excess) * np.sqrt(np.minimum(np.abs(excess), 1) * _PERFECT)
+
+
+@dataclass(frozen=True)
+class SmoothTest(FoldFree):
+    """A chi-squared statistic for permutation tests: of `auto`'s polynomials in the ranks or,
+    unless `ranked`, of a difference in mean and spread."""
+
+    ranked: bool = True
+    key = "smooth test"
+
+    def score(self, block: Block, draws: Draws, details: bool) -> Scores:
+        return Scores(self._average(block, draws, self._statistic))
+
+    def _statistic(self, batch: Batch, cases: Cases) -> np.ndarray:
+        simple, further, noise = _assess(cases, self.ranked)
+        return np.divide(simple + further, noise, out=np.zeros_like(noise), where=noise > 0)

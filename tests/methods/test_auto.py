@@ -1,0 +1,68 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import TimeSeriesSplit
+
+import featrank as fr
+from featrank.methods._foldfree import SmoothTest
+
+RNG = np.random.default_rng(0)
+Y = RNG.permutation(1000) % 2
+NOISE = RNG.normal(size=(1000, 300))
+
+
+def test_a_steady_trend_scores_its_plain_auc():
+    x = NOISE[:, 0] + Y
+    assert fr.rank(x[:, None], Y).scores[0] == pytest.approx(roc_auc_score(Y, x), abs=0.003)
+
+
+def test_curves_score_near_the_best_auc_there_is():
+    X = np.c_[NOISE[:, 0] * (1 + Y), NOISE[:, 1] + 2 * Y * np.sign(NOISE[:, 2])]
+    assert_allclose(fr.rank(X, Y).scores, [roc_auc_score(Y, abs(x)) for x in X.T], atol=0.02)
+
+
+@pytest.mark.parametrize("n_rows", [100, 1000])
+def test_noise_of_every_kind_scores_one_half(n_rows):
+    noise = pd.DataFrame(NOISE[:n_rows])
+    for X in (
+        noise,
+        noise > 1,
+        noise.mask(abs(noise) < 0.5),
+        (4 * noise).round().astype("category"),
+    ):
+        assert fr.rank(X, Y[:n_rows]).scores.mean() == pytest.approx(
+            0.5, abs=0.15 / np.sqrt(n_rows)
+        )
+
+
+def test_copies_of_rows_do_not_make_an_id_look_good():
+    ids = pd.DataFrame({"id": np.arange(1000).astype(str)})
+    assert fr.rank(ids, Y, sample_weight=RNG.integers(1, 5, 1000)).scores[0] == 0.5
+
+
+def test_without_folds_the_seed_is_irrelevant():
+    assert_array_equal(fr.rank(NOISE, Y).scores, fr.rank(NOISE, Y, random_state=1).scores)
+
+
+def test_given_folds_expose_an_effect_that_reverses_in_time():
+    x = NOISE[:, :1] + np.where(np.arange(1000) < 700, 2 * Y, -2 * Y)[:, None]
+    assert fr.rank(x, Y).scores[0] > 0.65
+    assert fr.rank(x, Y, cv=TimeSeriesSplit(2, test_size=100)).scores[0] < 0.6
+    assert fr.rank(x, Y, cv=[(range(700), range(700, 1000))]).scores[0] < 0.2
+
+
+def test_a_numeric_target_gets_a_line_or_a_curve():
+    x = np.exp(NOISE[:, 0])
+    ranking = fr.rank(np.c_[x, NOISE[:, 1]], 3 * x + 5)
+    assert ranking.scale == "R²"
+    assert_allclose(ranking.scores, [1, 0], atol=0.03)
+    wave = RNG.uniform(-3, 3, 1000)
+    assert fr.rank(wave[:, None], np.cos(wave)).scores[0] > 0.98
+
+
+def test_the_gaussian_statistic_is_that_of_a_parabola():
+    X = NOISE[:, :3] * (1 + 0.2 * Y[:, None])
+    explained = [np.polyval(np.polyfit(x, Y, 2), x).var() / Y.var() for x in X.T]
+    assert_allclose(fr.rank(X, Y, SmoothTest(ranked=False)).scores, 1000 * np.array(explained))

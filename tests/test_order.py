@@ -1,0 +1,15 @@
+import numpy as np
+from numpy.testing import assert_array_equal
+from scipy.stats import rankdata
+
+from featrank._order import mean_ranks
+
+
+def test_ties_share_their_mean_rank():
+    scores = np.random.default_rng(0).integers(-3, 4, (5, 30))
+    assert_array_equal(mean_ranks(scores), rankdata(-scores, axis=1))
+
+
+def test_rounding_error_ties_and_missing_scores_come_last():
+    scores = [0.1 + 0.2, np.nan, 0.3, np.inf, -np.inf, 0.3000001]
+    assert_array_equal(mean_ranks(scores), [3.5, 5.5, 3.5, 1, 5.5, 2])
