@@ -51,7 +51,7 @@ def describe_columns(block: Block, marks: Array, mark_sum: int, facts: Array) ->
     for j in range(len(facts)):
         fact, first, last, zero = facts[j], block.columns[j], block.columns[j + 1], block.zero[j]
         known = last - (values[last - 1] != values[last - 1])
-        n_zeros = block.n_rows - np.int64(offsets[last] - offsets[first])
+        n_zeros = int(block.n_rows - np.int64(offsets[last] - offsets[first]))
         # Both hashes are polynomials in the groups' sums of marks, so zeros can be added last.
         # They wrap around on purpose.
         partition = order = mark = 0
@@ -74,7 +74,7 @@ def describe_columns(block: Block, marks: Array, mark_sum: int, facts: Array) ->
             if group < known:
                 order += mark * (2 * group + 1 - first - known)
                 if stop - start > most:
-                    mode, most = group, np.int64(stop - start)
+                    mode, most = group, int(np.int64(stop - start))
         fact["holes"] = mark if known < last else 0
         fact["partition"] = partition + rest * rest
         fact["order"] = order + rest * (2 * zero + 1 - first - known)

@@ -34,6 +34,7 @@ _TWINS = 0.9999  # a rank correlation this high comes from a copy that was round
 _MOST_COLUMNS = 60_000
 _MOST_CELLS, _ROWS = 25_000_000, (500, 200_000)
 _CATEGORY_WORK, _CATEGORY_ROWS = 400_000_000, (2_000, 100_000)
+_CELL_BYTES, _COLUMN_BYTES = 24, 3_000  # the ranks while they are gathered, and their sketch
 _MOST_LINKED, _PIECE = 4_000, 2_000
 
 
@@ -117,6 +118,11 @@ def _similarity(
     rows = _sample(job, present, int(np.clip(_MOST_CELLS / row_cells, *_ROWS)))
     if len(rows) < len(present):
         notes.append(f"Redundancy was measured on {len(rows):,} random rows.")
+    job.runner.memory.require(
+        _CELL_BYTES * row_cells * len(rows) + _COLUMN_BYTES * len(numeric),
+        f"Comparing {len(numeric):,} features for redundancy",
+        "Raise the limit, or keep fewer features first.",
+    )
     kept = np.zeros(table.n_rows, np.bool_)
     kept[rows] = True
     ranks = read_ranks(job.engine, numeric, kept)
