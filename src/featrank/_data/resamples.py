@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import numpy as np
 
 from featrank._data.draws import Draws
-from featrank._data.folds import strata, unit_strata
+from featrank._data.folds import DEFAULT_FOLDS, default_fold_count, strata, unit_strata
 from featrank._errors import InputError
 
 SCHEMES = ("subsample", "bootstrap", "halves")
@@ -50,4 +52,10 @@ def resampled(draw: Draws, scheme: str, fraction: float, seed: int, start: int, 
         counts = np.bincount(chosen, minlength=len(layers))
         copies[i, rows] = counts if units is None else counts[units]
         seeds[i] = rng.integers(2**31) + number
+    if draw.cv is None:  # a small resample cannot fill as many folds as the table can
+        typical = layers.argsort(kind="stable")[
+            taken if scheme == "subsample" else slice(1, None, 2)
+        ]
+        count = default_fold_count(layers[typical], draw.n_classes, None)
+        draw = draw if count == DEFAULT_FOLDS else replace(draw, cv=count)
     return draw.varied(seeds, copies=copies)

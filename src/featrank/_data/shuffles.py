@@ -202,6 +202,8 @@ def _periods(draw: Draws, rows: np.ndarray) -> np.ndarray:
 def _size_bands(sizes: np.ndarray) -> np.ndarray:
     """Bands of neighbouring sizes, numbered from 1, in case the label goes with the size."""
     values, positions, counts = np.unique(sizes, return_inverse=True, return_counts=True)
+    if len(sizes) >= max(4 * _SMALLEST_POOL, 8 * len(values)):  # enough to keep every size apart
+        return positions + 1
     bands, band, held, left = np.empty(len(values), np.intp), 1, 0, len(sizes)
     for i, count in enumerate(counts):
         if min(held, left) >= _SMALLEST_POOL:

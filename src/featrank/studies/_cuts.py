@@ -19,7 +19,7 @@ from featrank.methods._base import Scores
 from featrank.methods._engine import Engine
 from featrank.studies._job import Job
 from featrank.studies._permutation import PermutationTest, matched_from, passes
-from featrank.studies._resampling import Resampling, Series, scored, with_picks
+from featrank.studies._resampling import Resampling, Series, check_memory, scored, with_picks
 
 _CHECK_SHUFFLES = 3
 _LOWEST_RATE, _MOST_SHUFFLES = 1e-6, 1e9
@@ -44,7 +44,7 @@ def by_size(job: Job, ranks: np.ndarray, k: int) -> Kept:
     names = job.table.names
     eligible = int(np.isfinite(ranks).sum())
     if k >= eligible:
-        return Kept(np.isfinite(ranks), f"That is all there are, as {k:,} were asked for.")
+        return Kept(np.isfinite(ranks), f"There are no more than the {k:,} asked for.")
     explanation = f"They are the best {k:,}, whether or not they beat chance; fdr would test that."
     edge = np.partition(ranks, k - 1)[k - 1]
     mask, tied = ranks < edge, np.flatnonzero(ranks == edge)
@@ -205,48 +205,56 @@ def by_frequency(job: Job, method: Method, least: float, k: int | None, n_resamp
             f"The top {k:,} of {n_columns:,} features is all of them in every resample. "
             f"Choose k from 1 to {n_columns - 1:,}."
         )
-    # Meinshausen and Bühlmann: sets this small let a quarter of a noise feature pass, on average.
-    spare = int(math.sqrt(max(2 * least - 1, 0.05) * n_columns) / (1 if method.greedy else 2))
+    check_memory(job, n_resamples, 64)
     if not method.subset:
-        method = with_picks(method, k or spare)
+        method = with_picks(method, k or _set_size(method, least, 0, n_columns))
     with job.runner.stage("Resampling", (1 + _CHECK_SHUFFLES) * n_resamples) as advance:
 
-        def answers(series: Series, start: int = 0) -> np.ndarray:
-            def run(first: int, stop: int) -> Any:
-                return series(start + first, start + stop)
-
-            found = (each[0] for _, each in scored(job, [method], run, n_resamples, advance))
+        def answers(series: Series, count: int) -> np.ndarray:
+            found = (each[0] for _, each in scored(job, [method], series, count, advance))
             return np.concatenate([s.selected if method.subset else s.merits for s in found])
 
-        def frequencies(merits: np.ndarray, size: int) -> np.ndarray:
-            if method.subset:
-                return merits.mean(axis=0)
-            return top_memberships(mean_ranks(merits), size).mean(axis=0) if size else 0 * merits[0]
+        real = answers(resampling.real(job), n_resamples)
+        shuffled = answers(resampling.shuffled(job, n_resamples), _CHECK_SHUFFLES * n_resamples)
+    best_of_noise = np.median(np.fmax.reduce(shuffled, axis=1).astype(np.float64))
 
-        shuffled, passed, noise = resampling.shuffled(job, n_resamples), [], []
-        for number in range(_CHECK_SHUFFLES):
-            merits = answers(shuffled, number * n_resamples)
-            passed.append(_reach(frequencies(merits, k or max(spare, 1)), least).sum())
-            noise.append(np.fmax.reduce(merits, axis=1))
-        merits = answers(resampling.real(job))
+    def frequencies(merits: np.ndarray) -> tuple[int | None, np.ndarray]:
+        if method.subset:
+            return None, merits.mean(axis=0)
+        above = int(np.median((merits > best_of_noise).sum(axis=1)))
+        size = k or _set_size(method, least, above, n_columns)
+        if not size:
+            return 0, np.zeros(n_columns)
+        return size, top_memberships(mean_ranks(merits), size).mean(axis=0)
 
-    if k is None and not method.subset:
-        # Room for the features that outscore the best of noise, and little more.
-        above = 0 if method.greedy else np.median((merits > np.median(noise)).sum(axis=1))
-        k = int(np.clip(above + spare, 1, n_columns))
-    frequency = frequencies(merits, k or 1)
-    mask = _reach(frequency, least)
+    size, frequency = frequencies(real)
+    by_chance = [frequencies(merits)[1] for merits in np.split(shuffled, _CHECK_SHUFFLES)]
+    mask, passed = _reach(frequency, least), _reach(np.array(by_chance), least).sum(axis=1).mean()
     where = (
-        f"{'the subset' if method.subset else f'the top {k:,}'} in at least {100 * least:g}% of "
+        f"{'the subset' if size is None else f'the top {size:,}'} in at least {100 * least:g}% of "
         f"{n_resamples:,} half-samples"
     )
-    explanation = (
-        f"Each is in {where}. With shuffled labels, {np.mean(passed):.1f} pass on average."
-        if mask.any()
-        else f"No feature is in {where}; the most frequent reaches {frequency.max():.0%}."
-    )
-    settings = {"k": k, "n_resamples": n_resamples, "passed_when_shuffled": float(np.mean(passed))}
+    if mask.any():
+        explanation = f"Each is in {where}. With shuffled labels, {passed:.1f} pass on average."
+    elif size == 0:
+        explanation = "No feature outscores the best under shuffled labels in most half-samples."
+    else:
+        explanation = f"No feature is in {where}; the most frequent reaches {frequency.max():.0%}."
+    settings = {"k": size, "n_resamples": n_resamples, "passed_when_shuffled": float(passed)}
     return Kept(mask, explanation, {"frequency": frequency}, settings)
+
+
+def _set_size(method: Method, least: float, above: int, n_columns: int) -> int:
+    """Room for the `above` features that usually outscore the best of noise, and a little more.
+
+    By Meinshausen and Bühlmann's bound, q more places among m noise features let at most
+    q² / ((2 least - 1) m) of them pass: here a quarter of one. A greedy method's scores cannot be
+    set against noise, so it gets the places that let one pass.
+    """
+    share = max(2 * least - 1, 0.05)
+    if method.greedy:
+        return max(1, int(math.sqrt(share * n_columns)))
+    return above + int(math.sqrt(share * (n_columns - above)) / 2)
 
 
 def _reach(frequency: np.ndarray, least: float) -> np.ndarray:

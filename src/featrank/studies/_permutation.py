@@ -29,9 +29,10 @@ from featrank.methods._engine import Engine
 from featrank.studies._job import Job
 
 _TIE = 1e-9  # relative: equal statistics can differ by the order of a sum
-_HELD_CELLS = 1 << 23  # cells, or scores, in memory at once
+_HELD_CELLS = 1 << 23  # of copies, in memory at once
 _SPARE_WORK = 1 << 25  # cells times shuffles that are spent on precision beyond the decision
-_LARGE_TABLE = 1 << 25
+_LARGE_TABLE = 1 << 25  # cells
+_TALL = 10_000  # rows
 _MOST_PLAIN_WORK = 1 << 31  # rows times shuffles, where they cannot be crossed
 _PILOT = 48
 
@@ -81,7 +82,10 @@ class PermutationTest:
         cells = job.table.n_rows * job.table.n_columns
         quick = _is_quick(statistic)
         self._spare = _SPARE_WORK if quick else 0
+        # More hits make p-values near the cut more precise, at a cost in proportion.
         self._hits = 10 if quick and cells <= _LARGE_TABLE else 5
+        if job.table.n_rows > _TALL and cells > _LARGE_TABLE / 16:
+            self._hits = 3
         self._affordable = min(self._spare // cells, 2048)
 
     def _merits(self, engine: Engine, draws: Draws) -> np.ndarray:
@@ -90,18 +94,16 @@ class PermutationTest:
 
     def under_shuffles(self, engine: Engine, seed: int, numbers: range) -> Iterator[np.ndarray]:
         """The statistic for these shuffles, as (shuffles, columns), a few at a time."""
-        step = max(8, _HELD_CELLS // engine.table.n_columns)
-        for first in numbers[::step]:
-            for batch in engine.batches(min(step, numbers.stop - first)):
-                draws = self.shuffler.draws(seed, first + batch.start, first + batch.stop)
-                yield self._merits(engine, draws)
+        for batch in engine.batches(len(numbers)):
+            run = numbers[batch]
+            yield self._merits(engine, self.shuffler.draws(seed, run.start, run.stop))
 
     def false_discovery(self, level: float, most: int | None) -> Tested:
         """P-values resolved as far as a false discovery rate of `level` needs."""
         n_rows, n_columns = self.job.table.n_rows, self.job.table.n_columns
         enough = max(1.5 * n_columns / level, 10_000 if self._spare else 0)
         if most is None and not self.shuffler.one_to_one:
-            most = max(_MOST_PLAIN_WORK // n_rows, 10_000)
+            most = min(math.ceil(enough), max(_MOST_PLAIN_WORK // n_rows, 10_000))
         rounds = list(self._rounds(enough, math.inf if most is None else most + 1))
 
         matches, counts = np.zeros((2, n_columns), np.int64)
@@ -128,14 +130,14 @@ class PermutationTest:
         copies, shuffles = 1, int(min(max(self._affordable // 32, 1) * 32, most))
         yield range(1), range(1, shuffles)
         # Until then a copy, which must be sorted, would cost more than it saves.
-        plain = 1024 if self.job.table.n_rows <= 10_000 else 128
+        plain = 1024 if self.job.table.n_rows <= _TALL else 128
         while copies * shuffles < enough and (copies * (shuffles + 1)) <= most:
             room = 2 * copies * shuffles <= most
             if self.shuffler.one_to_one and room and shuffles >= max(plain, 4 * copies):
                 yield range(copies, 2 * copies), range(shuffles)
                 copies *= 2
             else:
-                more = int(min(2 * shuffles, most // copies)) if not room else 2 * shuffles
+                more = 2 * shuffles if room else int(most // copies)
                 yield range(copies), range(shuffles, more)
                 shuffles = more
 
@@ -152,7 +154,7 @@ class PermutationTest:
         """Runs of `columns` in runs of `copies`, each small enough to be sorted once and kept."""
         table = self.job.table
         sizes = table.sizes()[columns] + 16
-        room = max(_HELD_CELLS, 8 * int(sizes.max()))
+        room = self.job.runner.memory.most(max(_HELD_CELLS, 8 * int(sizes.max())), 40)
         together = int(np.clip(room // sizes.max(), 1, len(copies)))
         starts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) * together // room, prepend=-1))
         for span in (slice(*ends) for ends in pairwise([*starts, len(columns)])):

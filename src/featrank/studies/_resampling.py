@@ -80,6 +80,13 @@ def scored(
         advance(batch.stop - batch.start)
 
 
+def check_memory(job: Job, n_resamples: int, bytes_each: int) -> None:
+    """Refuse more resamples than there is room for, at `bytes_each` for each feature of each."""
+    n_features = job.table.n_columns
+    work = f"{n_resamples:,} resamples of {n_features:,} features"
+    job.runner.memory.require(bytes_each * n_resamples * n_features, work, "Use fewer resamples.")
+
+
 def with_picks(method: Method, k: int) -> Method:
     """The method, set to make at least `k` picks if it is a greedy one."""
     if isinstance(method, Greedy) and k > (method.n or USUAL_PICKS):

@@ -22,6 +22,7 @@ from featrank.studies._resampling import (
     Resampling,
     Series,
     as_methods,
+    check_memory,
     default_k,
     joined,
     labels_of,
@@ -114,6 +115,7 @@ def stability_job(
         real = [(job, _whole(job, "train", 0)), (test, _whole(test, "test", 0))]
         shuffled = [(job, _whole(job, "train", 1)), (test, _whole(test, "test", 1))]
 
+    check_memory(job, max(n_resamples, each * n_shuffles), 30 + 9 * len(methods))
     paired = scheme in ("halves", "train_test")
     with job.runner.stage("Resampling", n_resamples + each * n_shuffles) as advance:
         outcomes = _outcomes(real, fitted, n_resamples, group, advance)
@@ -251,14 +253,11 @@ def _figures(outcomes: _Outcomes, k: int, paired: bool, group: np.ndarray | None
     curve = measures.nogueira_curve(ranks, ks, paired=paired)
     figures["curve"] = pd.DataFrame(dict(zip(("k", "nogueira", "low", "high"), curve, strict=True)))
 
-    # A feature in a tie could be anywhere in it, so its interval takes in the whole tie.
     tied = tie_sizes(ranks)
-    tail = int(0.025 * len(ranks))
-    low, high = (side * np.sort(side * ranks - (tied - 1) / 2, axis=0)[tail] for side in (1, -1))
     mean_rank = ranks.mean(axis=0)
     each = {
         "frequency": frequency,
-        "rank_interval": np.c_[low, high],
+        "rank_interval": _rank_interval(ranks, tied),
         "mean_rank": mean_rank,
         "ranks": measures.mean_ranks(-mean_rank),
     }
@@ -266,6 +265,17 @@ def _figures(outcomes: _Outcomes, k: int, paired: bool, group: np.ndarray | None
     return figures | {
         name: cells if group is None else cells[group] for name, cells in each.items()
     }
+
+
+def _rank_interval(ranks: np.ndarray, tied: np.ndarray) -> np.ndarray:
+    """A feature in a tie could be anywhere in it, so its interval takes in the whole tie."""
+    ends, tail = np.empty((ranks.shape[1], 2)), int(0.025 * len(ranks))
+    for start in range(0, len(ends), 1024):
+        span = slice(start, start + 1024)
+        middle, reach = ranks[:, span], (tied[:, span] - 1) / 2
+        ends[span, 0] = np.sort(middle - reach, axis=0)[tail]
+        ends[span, 1] = np.sort(middle + reach, axis=0)[-1 - tail]
+    return ends
 
 
 def _baseline(
