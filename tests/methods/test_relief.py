@@ -13,7 +13,10 @@ from sklearn.datasets import load_diabetes, load_iris
 
 import featrank as fr
 from featrank._data.tables import SparseTable
+from featrank._parallel import Runner
+from featrank._parallel.memory import Memory
 from featrank.methods import _relief_search, _relief_space, as_method
+from featrank.methods._engine import Engine
 from featrank.studies._job import prepare
 
 BOTH = ("relieff", "multisurf")
@@ -313,3 +316,18 @@ def test_holds_neither_all_distances_nor_a_widened_table(shape, method):
 def test_bad_options_are_named(options):
     with pytest.raises(ValueError, match=options.partition("=")[0]):
         as_method(f"relieff:{options}")
+
+
+@pytest.mark.parametrize("method", BOTH)
+def test_stays_within_a_memory_limit_with_the_same_scores(method):
+    rng = np.random.default_rng(0)
+    job = prepare(rng.normal(size=(600, 8000)), np.arange(600) % 2, {"n_jobs": 1})
+    method, limit = as_method(method), 32 * 10**6
+    assert method.memory(job.table, job.draw) < limit
+    expected = job.engine.score([method], job.draw)[0].values
+    tracemalloc.start()
+    found = Engine(job.table, Runner(4, memory=Memory(limit))).score([method], job.draw)[0].values
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    same(found, expected)
+    assert peak < limit

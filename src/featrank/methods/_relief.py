@@ -10,14 +10,15 @@ from typing import ClassVar
 import numpy as np
 
 from featrank._data.draws import Draws
+from featrank._data.tables import Table
 from featrank._errors import InputError, check_choice, check_count
 from featrank._kernels import relief_neighbours as neighbours
 from featrank._kernels.relief_neighbours import Classes, Pairs
 from featrank._order import mean_ranks
 from featrank.methods._base import BOTH_TASKS, Scores, TableMethod, register
 from featrank.methods._engine import Engine
-from featrank.methods._relief_search import Rule, Strip, search
-from featrank.methods._relief_space import in_sequence, space_of
+from featrank.methods._relief_search import Rule, Strip, mirror_bytes, search
+from featrank.methods._relief_space import in_sequence, keepable_bytes, least_bytes, space_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,6 +51,10 @@ class _Relief(TableMethod):
         """The rule for rows with these `weights` under each line of `y`."""
         raise NotImplementedError
 
+    def memory(self, table: Table, draw: Draws) -> int:
+        n_rows = int(np.count_nonzero(draw.weights, axis=1).max())
+        return least_bytes(table, n_rows, self.in_order)
+
     def score(self, engine: Engine, draw: Draws, details: bool) -> Scores:
         # Draws that differ only in their labels have the same distances.
         alike: dict[tuple[bytes, int], list[int]] = {}
@@ -58,13 +63,16 @@ class _Relief(TableMethod):
             alike.setdefault((weights.tobytes(), seed if samples else 0), []).append(i)
         runs = list(alike.values())
         values = np.empty((len(draw), engine.table.n_columns))
-        passes = in_sequence(engine.runner, _Relief._one_pass, runs, self, engine, draw)
+        n_rows = int(np.count_nonzero(draw.weights, axis=1).max())
+        held = keepable_bytes(engine.table, n_rows) + mirror_bytes(n_rows)
+        runner = engine.runner.within_memory(self.memory(engine.table, draw) + held)
+        passes = in_sequence(runner, _Relief._one_pass, runs, self, engine, draw)
         for found, run in zip(passes, runs, strict=True):
             values[run] = found
         if not self.turf:
             return Scores(values)
         each = list(enumerate(values))
-        parts = engine.runner.map(_Relief._eliminate, each, self, engine, draw, label="Eliminating")
+        parts = runner.map(_Relief._eliminate, each, self, engine, draw, label="Eliminating")
         return Scores.join(parts, 0)
 
     def _one_pass(self, engine: Engine, draws: Draws, run: list[int]) -> np.ndarray:
@@ -81,7 +89,7 @@ class _Relief(TableMethod):
             draws.y[run].take(rows, axis=1), draws.weights[run[0], rows], draws.n_classes
         )
         space = space_of(engine, rows, len(targets), self.in_order)
-        return search(space, engine.runner, targets, groups, rule)
+        return search(space, targets, groups, rule)
 
     def _check_groups(self, groups: np.ndarray, classes: np.ndarray) -> None:
         _, first, codes = np.unique(classes, return_index=True, return_inverse=True)

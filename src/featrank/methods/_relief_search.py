@@ -45,16 +45,15 @@ class Rule(Protocol):
         """(labellings, columns), from each list's sums and total over all targets."""
 
 
-def search(
-    space: Space, runner: Runner, targets: np.ndarray, groups: np.ndarray, rule: Rule
-) -> np.ndarray:
+def search(space: Space, targets: np.ndarray, groups: np.ndarray, rule: Rule) -> np.ndarray:
     """The scores under `rule`. `groups` has a number for each row of the space, or is empty."""
     strips = [targets[i : i + space.strip] for i in range(0, len(targets), space.strip)]
     numbers = range(len(strips))
     # Threads take strips, unless there are more runs of columns to share.
-    outer = runner if len(strips) >= len(space.tasks) else Runner(1, runner.progress)
+    outer = space.runner if len(strips) >= len(space.tasks) else Runner(1, space.runner.progress)
     halves = None
-    if space.mirrors and len(targets) == space.n_rows <= _MIRRORED_ROWS:
+    fits = 0 < mirror_bytes(space.n_rows) <= space.runner.memory.room / 4
+    if space.mirrors and fits and len(targets) == space.n_rows:
         halves = list(in_sequence(outer, _upper_half, strips, space))
     parts = in_sequence(outer, _sum_strip, numbers, space, strips, halves, groups, rule)
     sums, totals = next(parts)
@@ -63,6 +62,11 @@ def search(
         totals += more_totals
     scores = rule.scores(sums, totals)
     return np.where(np.abs(scores) < _NOTHING, 0.0, scores)
+
+
+def mirror_bytes(n_rows: int) -> int:
+    """The most that is held of the distances."""
+    return 4 * n_rows**2 if n_rows <= _MIRRORED_ROWS else 0
 
 
 def _upper_half(space: Space, targets: np.ndarray) -> Distances:

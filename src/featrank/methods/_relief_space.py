@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from featrank._data.tables import Table
 from featrank._kernels import relief_dense as dense
 from featrank._kernels import relief_sparse as sparse
 from featrank._kernels.lanes import DOUBLES
@@ -50,11 +51,38 @@ class Distances(NamedTuple):
 
 def space_of(engine: Engine, rows: np.ndarray, n_targets: int, in_order: bool) -> Space:
     """Some `rows` of a table. With `in_order`, distances are summed column by column."""
-    table = engine.table
-    stored = table.sizes().sum() / (table.n_rows * table.n_columns)
-    if stored < _SPARSE and not in_order and not table.levels:
+    if _stays_sparse(engine.table, in_order):
         return SparseSpace(engine, rows)
     return DenseSpace(engine, rows, n_targets, in_order)
+
+
+def least_bytes(table: Table, n_rows: int, in_order: bool) -> int:
+    """About what one thread needs for some of the rows, with nothing kept between strips."""
+    strip = _strip_bytes(table, n_rows)
+    if _stays_sparse(table, in_order):
+        return strip + 64 * int(table.sizes().sum())
+    return strip + 32 * table.n_rows * min(_tile_width(table, n_rows), table.n_columns)
+
+
+def keepable_bytes(table: Table, n_rows: int) -> int:
+    """The most that is held of a table. One too tall to repay reading for each strip is held."""
+    whole = 9 * n_rows * padded(table.n_columns, DOUBLES)
+    return min(whole, max(_KEPT_BYTES, 16 * int(table.sizes().sum()) * (n_rows >= _TALL)))
+
+
+def _strip_bytes(table: Table, n_rows: int) -> int:
+    entries = n_rows * min(n_rows, max(_PANEL // n_rows, _SHORTEST_STRIP))
+    return 24 * entries + 128 * n_rows + 64 * table.n_columns
+
+
+def _stays_sparse(table: Table, in_order: bool) -> bool:
+    stored = table.sizes().sum() / (table.n_rows * table.n_columns)
+    return stored < _SPARSE and not in_order and not table.levels
+
+
+def _tile_width(table: Table, n_rows: int) -> int:
+    width = min(max(_TILE_CELLS // n_rows, 64), _PANEL // table.n_rows)
+    return max(DOUBLES, width // 64 * 64 or width // DOUBLES * DOUBLES)
 
 
 def in_sequence(
@@ -78,7 +106,10 @@ def new_panel(n_targets: int, n_rows: int) -> np.ndarray:
 
 class DenseSpace:
     def __init__(self, engine: Engine, rows: np.ndarray, n_targets: int, in_order: bool) -> None:
-        self.table, self.runner, self.rows = engine.table, engine.runner, rows
+        self.table, self.rows = engine.table, rows
+        self.runner = engine.runner.local.within_memory(
+            least_bytes(self.table, len(rows), in_order)
+        )
         self.n_rows, self.in_order = len(rows), in_order
         self.n_columns = n_columns = self.table.n_columns
         self.mirrors = n_columns >= _MIRRORED_COLUMNS  # whether to find each distance only once
@@ -86,8 +117,7 @@ class DenseSpace:
         for j, levels in self.table.levels.items():
             self._blanks[j] = 1 - 1 / max(len(levels), 1)
 
-        width = min(max(_TILE_CELLS // self.n_rows, 64), _PANEL // self.table.n_rows)
-        width = max(DOUBLES, width // 64 * 64 or width // DOUBLES * DOUBLES)
+        width = _tile_width(self.table, self.n_rows)
         self._spans = [slice(j, min(j + width, n_columns)) for j in range(0, n_columns, width)]
         count = len(self._spans) if in_order else -(-_TASK_COLUMNS // width)
         numbers = range(len(self._spans))
@@ -102,8 +132,8 @@ class DenseSpace:
             self.strip = min(self.strip, _STRIP, padded(n_columns, dense.ROWS))
 
     def _keep(self) -> None:
-        """Hold the tiles that fit. A table too tall to repay reading it for each strip is held."""
-        room = max(_KEPT_BYTES, 12 * int(self.table.sizes().sum()) * (self.n_rows >= _TALL))
+        """Hold the tiles that fit."""
+        room = self.runner.memory.most(keepable_bytes(self.table, self.n_rows), 1)
         narrow = self.n_rows * self.n_columns > _WIDENED_CELLS
         kept = []
         for tile in in_sequence(
@@ -188,7 +218,8 @@ class SparseSpace:
         from scipy.sparse import csc_array
 
         self.n_rows, self.n_columns = len(rows), engine.table.n_columns
-        self.strip = min(max(dense.TARGETS, _PANEL // self.n_rows), _STRIP)
+        self.strip = min(max(_PANEL // self.n_rows, _SHORTEST_STRIP), _STRIP)
+        self.runner = engine.runner.local.within_memory(_strip_bytes(engine.table, self.n_rows))
         position = np.full(engine.table.n_rows, -1, np.int32)
         position[rows] = np.arange(self.n_rows)
         parts = engine.map_blocks(_scaled_block, position, self.n_rows)
