@@ -187,7 +187,13 @@ def test_h5ad(tmp_path):
         read_table(tmp_path / "a.h5ad")
 
 
-@pytest.mark.parametrize("extension", ["parquet", "feather", "xlsx", "mat", "npz", "h5ad"])
+@pytest.mark.parametrize("extension", ["parquet", "feather", "xlsx", "mat", "npz"])
 def test_a_damaged_file(load, extension):
     with pytest.raises(InputError, match=f"Cannot read 'a.{extension}'"):
         load(b"not what it says" * 20, name=f"a.{extension}")
+
+
+def test_a_cell_merged_down_a_column_counts_for_each_row(load):
+    book = workbook(data=[[], [None, "x", "y"], [None, 1, "a"], [None, 2], [None, 3, "b"]])
+    book["data"].merge_cells("C3:C4")
+    assert load(saved(book.save)).y.tolist() == ["a", "a", "b"]

@@ -293,3 +293,30 @@ for name in ("t.csv", "t.parquet"):
 assert not {"sklearn", "scipy.stats", "numba"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program], cwd=tmp_path, check=True)
+
+
+@pytest.mark.parametrize(
+    ("rows", "lines"),
+    [
+        ("Total,14.5,6|a,2.5,1|b,4,2|c,6,1|d,2,2", [2]),
+        ("a,2.5,1|b,4,2|c,6,1|d,2,2|Mean,3.63,1.5|SD,1.8,0.6", [6, 7]),
+        ("a,2.5,1|b,4,2|Subtotal,6.5,3|c,6,1|d,2,2|Subtotal,8,3", [4, 7]),
+        ("a,2.5,1|b,4,2|c,6,1|d,2,2|,14.5,6||Source: the bank", [6]),
+    ],
+)
+def test_summary_rows_are_found_wherever_they_are(load, rows, lines):
+    text = "id,x,y\n" + rows.replace("|", "\n")
+    with pytest.raises(InputError, match=" ".join(f"--skip-rows {line}" for line in lines)):
+        load(text)
+    assert load(text, skip_rows=lines).X["x"].tolist() == [2.5, 4, 6, 2]
+
+
+def test_a_row_that_is_only_called_total_is_data(load):
+    assert len(load("firm,x,y\nShell,2.5,a\nBP,4,b\nEni,6,a\nTotal,3,b\n").y) == 4
+
+
+def test_a_second_header_above_labels_or_in_another_order(load):
+    with pytest.raises(InputError, match="second header row"):
+        load("a,b,y\nColour,Size,Outcome\n" + "red,S,p\nblue,L,q\n" * 6)
+    with pytest.raises(InputError, match="another order"):
+        load("a,b,y\n1,2,p\n2,3,q\nb,a,y\n5,6,p\n")

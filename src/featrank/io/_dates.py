@@ -37,8 +37,8 @@ _SPELLINGS = [
     for pattern in (
         r"(?P<year>\d{4})(?P<s>[-/.]|\. )(?P<month>\d\d?)(?P=s)(?P<day>\d\d?)\.?",
         rf"(?P<first>\d\d?)(?P<s>[-/])(?P<second>\d\d?)(?P=s){_YEAR}",
-        r"(?P<first>\d\d?)\. ?(?P<second>\d\d?)\. ?(?P<year>\d{4})\.?",
-        r"(?P<first>\d\d)\.(?P<second>\d\d)\.(?P<year>\d\d)",  # 1.2.10 is a version
+        rf"(?P<first>\d\d?)\. ?(?P<second>\d\d?)\. ?{_YEAR}\.?",
+        r"(?P<first>\d\d?) (?P<second>\d\d?) (?P<year>(?:19|20)\d\d)",
         rf"{_DAY}(?: de | of |[-/ ]?){_NAME}(?: de |, |[-/ ]?){_YEAR}",
         rf"{_NAME}[-/ ]{_DAY}(?:, ?|[-/ ]){_YEAR}",
         rf"(?P<year>\d{{4}})[-/ ]{_NAME}(?:[-/ ]{_DAY})?",
@@ -50,6 +50,7 @@ _SPELLINGS = [
         r"q(?P<quarter>[1-4])[-/ ](?P<year>\d{4})",
     )
 ]
+_PLAIN_NUMBER = re.compile(r"-?\d*[.,]?\d*")
 _WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 _CLOCK = re.compile(
     r"(?:^|t|(?<=\d{4}):|,? (?:at )?)(\d\d?):([0-5]\d)(?::([0-5]\d(?:[.,]\d+)?))?"
@@ -65,7 +66,7 @@ Readings = tuple[datetime | None, datetime | None]
 
 def readings(text: str) -> Readings:
     """The moment that `text` names if the day comes first, and if the month does."""
-    if len(text) > _LONGEST:
+    if len(text) > _LONGEST or _PLAIN_NUMBER.fullmatch(text):
         return None, None
     text = text.lower()
     if text[:1].isalpha() and (parts := _YEAR_AFTER_CLOCK.fullmatch(text)):

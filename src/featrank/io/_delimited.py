@@ -30,7 +30,6 @@ _SEPARATORS = "\t;|,"  # on a tie the earlier wins: commas also occur inside num
 _QUOTED = re.compile(r'"[^"]*"')
 _SEP_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _FLOAT = re.compile(r"-?\d+\.\d+(?:[eE][+-]?\d+)?")
-_NULLS = sorted({form for word in MISSING for form in (word, word.upper())} | {"NaN"})
 _SAMPLE_COLUMNS = 200
 _WIDE = 500
 
@@ -51,7 +50,7 @@ def read_delimited(content: Content, options: Options) -> Table:
     _check_quotes(columns, sep, data, layout.remarks)
     names = layout.names + [""] * (len(columns) - len(layout.names))
     table = named(names, columns, options)
-    table.marks, table.typed_by_hand = marks, True
+    table.marks, table.rows = marks, lambda: _rows(data, sep)
     table.remarks[:0] = layout.remarks
     return table
 
@@ -123,7 +122,7 @@ def _columns(data: bytes, sep: str, layout: Layout, marks: Marks, options: Optio
             pyarrow.csv.ParseOptions(delimiter=sep, newlines_in_values=True),
             pyarrow.csv.ConvertOptions(
                 column_types={str(j): kind for j, kind in known.items()},
-                null_values=_NULLS,
+                null_values=sorted(MISSING),
                 true_values=["True", "TRUE", "true"],
                 false_values=["False", "FALSE", "false"],
                 decimal_point=decimal,

@@ -40,11 +40,14 @@ class Typist:
 
     def __init__(self, options: Options, marks: Marks, remarks: list[str]) -> None:
         self.options, self.marks, self.remarks = options, marks, remarks
-        self.missing = MISSING | {marker.strip().lower() for marker in options.missing}
+        markers = [marker.strip() for marker in options.missing]
+        cases = (str, str.lower, str.upper, str.title, str.capitalize)
+        self.missing = MISSING | {case(marker) for marker in markers for case in cases}
         self.no_value = NO_VALUE | self.missing
-        pairs = [_numbers.readings(marker.strip()) for marker in options.missing]
-        self.codes = [point if point is not None else comma for point, comma in pairs]
-        self.codes = [code for code in self.codes if code is not None]
+        values = (
+            comma if point is None else point for point, comma in map(_numbers.readings, markers)
+        )
+        self.codes = [value for value in values if value is not None]
         self._known: dict[tuple[str, ...], pd.Categorical | None] = {}
 
     def typed(self, name: str, column: Column, kind: str | None = None) -> Column:
@@ -93,7 +96,7 @@ class Typist:
         if kind or not isinstance(column, Text):
             return self.typed(name, column, kind)
         cells = Text(column.codes, tidied(column.levels))
-        texts = [text for text in cells.levels if text.lower() not in self.missing]
+        texts = [text for text in cells.levels if text not in self.missing]
         numbers = [text for text in texts if _numbers.is_number(text)]
         if len(numbers) == len(texts):
             plain = not any(map(_ZERO_PADDED.fullmatch, texts))
@@ -103,12 +106,13 @@ class Typist:
         if plain or all(text.lower() in _TRUTHS for text in texts):
             return self.typed(name, column)
         codes = all(text.isupper() for text in texts) and any(len(text) == 2 for text in texts)
-        if codes and "NA" in cells.levels and "NA" not in self.options.missing:
-            raise InputError(
-                f"In the target {name!r}, 'NA' could be a class like {listing(texts, 2)} or a "
-                f"missing label. Pass {kind_option(name, 'text')} to keep it, or "
-                f"{option('missing', 'NA')} to leave its rows out."
-            )
+        for marker in ["null", "NA"] if codes else ["null"]:
+            if marker in cells.levels and marker not in self.options.missing:
+                raise InputError(
+                    f"In the target {name!r}, {marker!r} could be a class like {listing(texts, 2)} "
+                    f"or a missing label. Pass {kind_option(name, 'text')} to keep it, or "
+                    f"{option('missing', marker)} to leave its rows out."
+                )
         return _categories(self._in_one_case(name, cells), self.missing)
 
     def _without_codes(self, column: Column) -> Column:
@@ -134,7 +138,7 @@ class Typist:
         present = [text.lower() not in self.no_value for text in cells.levels]
         texts = [text for text, held in zip(cells.levels, present, strict=True) if held]
         if not texts:
-            labels = not kind and any(text.lower() not in self.missing for text in cells.levels)
+            labels = not kind and any(text not in self.missing for text in cells.levels)
             return None if labels else np.full(len(cells), np.nan)
         truths = len(texts) < _SAMPLE and all(text.lower() in _TRUTHS for text in texts)
         sample = texts[:: 1 + len(texts) // _SAMPLE]
@@ -148,9 +152,9 @@ class Typist:
             absent = codes == len(texts)
             flags = pd.arrays.BooleanArray(values, absent) if absent.any() else values
             return _as_numbers(flags) if kind else flags
-        found = None if kind == "date" else self._numbers(name, held, sample, forced=bool(kind))
-        if found is None and kind != "numeric":
-            found = self._dates(name, held, sample, forced=bool(kind))
+        found = None if kind == "numeric" else self._dates(name, held, sample, forced=bool(kind))
+        if found is None and kind != "date":
+            found = self._numbers(name, held, sample, forced=bool(kind))
         if found is None and kind:
             raise InputError(
                 f"Column {name!r} cannot be read as {kind}: it holds {listing(texts, 3)}."
@@ -235,7 +239,7 @@ class Typist:
             return self._spread(name, cells, moments, "dates")
         if forced and all(len(text) == 8 and text.isdigit() for text in sample):
             texts = [f"{text[:4]}-{text[4:6]}-{text[6:]}" for text in texts]
-        elif not forced and _share(lambda text: any(_dates.readings(text)) or None, sample) < 0.7:
+        elif not forced and not _mostly_dates(sample):
             return None
         moments = _dates.settle(name, texts, [_dates.readings(text) for text in texts], order)
         if not any(moments):
@@ -269,7 +273,7 @@ class Typist:
         counts = np.bincount(cells.codes, minlength=len(cells.levels))
         spellings: dict[str, dict[str, int]] = defaultdict(dict)
         for text, count in zip(cells.levels, counts, strict=True):
-            if text.lower() not in self.missing:
+            if text not in self.missing:
                 uses = spellings[text.lower()]
                 uses[text] = uses.get(text, 0) + count
         clashes = {key: uses for key, uses in spellings.items() if len(uses) > 1}
@@ -309,6 +313,15 @@ def _share(read: Callable[[str], object], texts: list[str]) -> float:
     return sum(read(text) is not None for text in texts) / len(texts)
 
 
+def _mostly_dates(texts: list[str]) -> bool:
+    n_others, allowed = 0, max(min(3, len(texts) // 2), 0.3 * len(texts))
+    for text in texts:
+        n_others += not any(_dates.readings(text))
+        if n_others > allowed:
+            return False
+    return True
+
+
 def _unit_of(texts: list[str]) -> str | None:
     """The one unit that follows most of the numbers, as in '12.5 kg'."""
     units = [found[2] for found in map(_WITH_UNIT.fullmatch, texts) if found]
@@ -317,7 +330,7 @@ def _unit_of(texts: list[str]) -> str | None:
 
 def _categories(cells: Text, missing: frozenset[str]) -> pd.Categorical:
     texts = np.array(cells.levels, dtype=object)
-    texts[list(map(missing.__contains__, map(str.lower, cells.levels)))] = None
+    texts[list(map(missing.__contains__, cells.levels))] = None
     codes, labels = pd.factorize(texts)
     # Arrow sorts half a million IDs several times faster than Python.
     order = pc.sort_indices(pa.array(labels, pa.large_string())).to_numpy().astype(np.intp)

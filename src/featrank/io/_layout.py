@@ -1,33 +1,24 @@
-"""Finding the table in a text file or a sheet: its header, and the rows that are not data."""
+"""Finding the header of a text file or a sheet, and where its data starts."""
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
-
-import numpy as np
 
 from featrank._errors import InputError, listing
 from featrank._text import counted
 from featrank.io import _dates
 from featrank.io._numbers import MISSING, NO_VALUE, is_number
 from featrank.io._options import Options, option
-from featrank.io._table import USUAL_TARGETS, Table, Text, cells_of, is_blank, tidied
+from featrank.io._table import USUAL_TARGETS, tidied
 
 _MOST_ROWS = 1_000  # looked at to find the header, of which ...
 _ENOUGH_ROWS = 100  # ... this many have several cells, or ...
 _ENOUGH_CELLS = 50_000  # ... fewer in a wide table
 _LEAST_ROWS = 6
 _MOST_COLUMNS = 100  # whose kind is looked at
-_SUMMARY = re.compile(
-    r"(?:grand |sub-?|column )?(?:totals?|totale|totaal|sum|summe|gesamt|mean|average|avg|median)"
-    r"\b.{0,20}|all|overall|合计|合計|итого",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True)
@@ -112,6 +103,11 @@ def find_layout(head: list[Row], options: Options, unit: str = "line") -> Layout
     names = tidied(header.cells)
     if _lacks_first_name(header, sample):
         names = ["", *names[: header.reach]]
+        firsts = [row.cell(0) for row in sample]
+        if firsts[0].isdigit() and firsts[:10] != list(map(str, range(1, 11)))[: len(firsts)]:
+            remarks.append(
+                "The header is one cell short, so the first column is read as row names."
+            )
     _check_first_row(header, sample, options, unit)
     return Layout(names, header.line, sample, remarks)
 
@@ -120,12 +116,12 @@ def _is_comment(row: Row) -> bool:
     return row.cell(0).startswith(("#", "!", "%", "//"))
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return is_number(cell) or any(_dates.readings(cell))
 
 
 def _is_wordy(row: Row) -> bool:
-    return not any(_is_value(cell.strip()) for cell in row.cells[:_MOST_COLUMNS])
+    return not any(is_value(cell.strip()) for cell in row.cells[:_MOST_COLUMNS])
 
 
 def _names_target(row: Row, options: Options) -> bool:
@@ -177,13 +173,14 @@ def _header_position(head: list[Row], options: Options) -> int:
 def _value_columns(rows: list[Row]) -> tuple[list[int], list[int]]:
     """Among the first and last columns, those that hold numbers or dates, and those with labels."""
     width = max(len(row.cells) for row in rows)
-    values, labels = [], []
+    values: list[int] = []
+    labels: list[int] = []
     half = _MOST_COLUMNS // 2
     for position in sorted({*range(min(width, half)), *range(max(0, width - half), width)}):
         cells = [row.cell(position) for row in rows[:20]]
         cells = [cell for cell in cells if cell.lower() not in NO_VALUE]
         if cells:
-            (values if sum(map(_is_value, cells)) > len(cells) / 2 else labels).append(position)
+            (values if sum(map(is_value, cells)) > len(cells) / 2 else labels).append(position)
     return values, labels
 
 
@@ -200,7 +197,7 @@ def _check_is_header(header: Row, sample: list[Row], options: Options, unit: str
         return
     values, labels = _value_columns(sample)
     cells = [header.cell(j) for j in values if header.cell(j).lower() not in NO_VALUE]
-    if cells and all(map(_is_value, cells)) and (not labels or _recurs(header, sample, labels)):
+    if cells and all(map(is_value, cells)) and (not labels or _recurs(header, sample, labels)):
         raise InputError(
             f"{unit.title()} {header.line} looks like data ({header}), not like a header. Pass "
             f"{option('header', 0)} to call the columns x0, x1, ..., or "
@@ -233,88 +230,22 @@ def _check_first_row(header: Row, sample: list[Row], options: Options, unit: str
     if not below or (options.features_in_rows and _names_target(Row(0, first.cells[:1]), options)):
         return
     values, labels = _value_columns(below)
-    cells = [first.cell(j) for j in values if first.cell(j).lower() not in MISSING]
-    if not cells or any(_is_value(cell.lstrip("<>≤≥= ")) for cell in cells):
+    absent = MISSING | {marker.lower() for marker in options.missing}
+    held = {j: first.cell(j) for j in values if first.cell(j).lower() not in absent}
+    words = [j for j, cell in held.items() if not is_value(cell.lstrip("<>≤≥= "))]
+    if _recurs(first, below, words):
         return
-    if _recurs(first, below, labels + values):
-        return
-    raise InputError(
-        f"{unit.title()} {first.line} ({first}) has text where the rows below have numbers: it "
-        f"looks like a units row or a second header row. Pass {option('skip_rows', first.line)} to "
-        f"leave it out, or {option('header', first.line)} to take the names from it and not from "
-        f"{unit} {header.line}."
-    )
-
-
-def drop_other_rows(table: Table) -> None:
-    """Drop empty rows, repeats of the header, and notes below the table."""
-    columns = {**table.side, **table.columns}
-    first, *others = columns.values()
-    bare = np.ones(table.n_rows, dtype=bool)  # nothing after the first cell
-    for column in sorted(others, key=lambda column: isinstance(column, Text)):
-        bare &= is_blank(column)
-        if not bare.any():
-            break
-    drop = bare & is_blank(first) if bare.any() else bare
-    end = 1 + np.flatnonzero(~bare).max(initial=-1)
-    if len(others) == 1:  # a lone cell is half a row, and a note only below an empty one
-        end += np.append(drop[end:], True).argmax()
-    notes = end + np.flatnonzero(~drop[end:])
-    if end and len(notes) and isinstance(first, Text):
-        notes = notes[~np.isin(first.codes[notes], first.codes[:end])]
-        notes = notes[[not _is_value(cell) for cell in cells_of(first[notes])]]
-        if len(notes):
-            shown = listing(cells_of(first[notes]), 2)
-            table.remarks.append(f"Skipped {counted(len(notes), 'row')} below the table: {shown}.")
-            drop[notes] = True
-    if all(isinstance(column, Text) for column in table.columns.values()):
-        repeats = ~drop
-        for name, column in table.columns.items():
-            repeats &= np.array([level == name for level in tidied(column.levels)])[column.codes]
-            if not repeats.any():
-                break
-        if repeats.any():
-            table.remarks.append(f"Skipped {counted(repeats.sum(), 'repeat')} of the header.")
-            drop |= repeats
-    if drop.any():
-        table.keep_rows(~drop)
-
-
-def summary_label(table: Table) -> str | None:
-    """A word such as 'Total' in the last row, if no other row has it. Call it before typing."""
-    for column in [*table.side.values(), *table.columns.values()][:_MOST_COLUMNS]:
-        if isinstance(column, Text) and len(column):
-            text = column.levels[column.codes[-1]].strip()
-            if _SUMMARY.fullmatch(text) and np.count_nonzero(column.codes == column.codes[-1]) == 1:
-                return text
-    return None
-
-
-def check_no_totals(columns: list[Any], label: str | None) -> None:
-    """Refuse a last row that sums up the others. Call it once the columns have their kinds."""
-    if len(columns[0]) < 3:
-        return
-    columns = columns[:_MOST_COLUMNS] + columns[_MOST_COLUMNS:][-5:]
-    numeric = [c for c in columns if isinstance(c, np.ndarray) and c.dtype.kind in "iuf"]
-    others = [c for c in columns if c.dtype.kind not in "iuf"]
-    held = [column for column in numeric if np.isfinite(column[-1]) and column[-1]]
-    n_blank = sum(is_blank(column[-1:])[0] for column in others)
-    unlabelled = n_blank >= max(1, len(others) - 1)
-    n_sums = 0
-    for tried, column in enumerate(held):
-        if tried - n_sums > 3:
-            break
-        above = column[:-1][np.isfinite(column[:-1])]
-        if np.count_nonzero(above) > (0 if label else 3):
-            n_sums += abs(above.sum() - column[-1]) <= 1e-3 * abs(column[-1])
-            if label:
-                n_sums += abs(above.mean() - column[-1]) <= 5e-3 * abs(column[-1])
-    if label:
-        is_summary = unlabelled or (n_sums and 2 * n_sums >= min(len(held), 4))
-    else:
-        is_summary = n_sums >= max(1 if unlabelled else 2, len(held) - unlabelled)
-    if is_summary:
+    if values:
+        several = len({held[j] for j in words}) > 1 and len(words) > len(held) / 2
+        odd = several or (0 < len(words) == len(held) and not _recurs(first, below, labels))
+    else:  # with labels alone, a row that shares none with the others stands out
+        few = [j for j in labels if len({row.cell(j) for row in below}) <= len(below) / 4]
+        new = [j for j in few if first.cell(j).lower() not in absent]
+        odd = len(new) > 2 and not _recurs(first, below, new)
+    if odd:
         raise InputError(
-            f"The last row{f' ({label!r})' if label else ''} looks like a totals row, not like "
-            f"data. Pass {option('skip_rows', -1)} to leave it out."
+            f"{unit.title()} {first.line} ({first}) is unlike the rows below: it looks like a "
+            f"units row or a second header row. Pass {option('skip_rows', first.line)} to leave it "
+            f"out, or {option('header', first.line)} to take the names from it and not from {unit} "
+            f"{header.line}. If it is data, name its odd cells in {option('missing')}."
         )

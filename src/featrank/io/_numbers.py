@@ -9,20 +9,34 @@ from dataclasses import dataclass
 from featrank._errors import InputError
 from featrank.io._options import option
 
-# What stands for a missing cell in a column of any kind, in lower case.
-MISSING = frozenset(
-    {"", "?", "na", "n/a", "n.a.", "nan", "-nan", "nat", "null", "<na>", "\\n", "#n/a", "#na"}
-    | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#spill!", "#calc!", "#error!"}
-    | {"#nv", "#wert!", "#zahl!", "#bezug!", "#valeur!", "#¡div/0!", "#¡valor!", "#n/d"}
-    | {"err:502", "err:503", "err:504", "#n/a n/a"}
+_MARKERS = (
+    *(
+        "",
+        "?",
+        "NA",
+        "N/A",
+        "N.A.",
+        "NaN",
+        "-NaN",
+        "NULL",
+        "<NA>",
+        "\\N",
+        "#N/A",
+        "#NA",
+        "#N/A N/A",
+    ),
+    *("#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!", "#ERROR!"),
+    *("#NV", "#WERT!", "#ZAHL!", "#BEZUG!", "#VALEUR!", "#¡DIV/0!", "#¡VALOR!", "#N/D", "Err:502"),
 )
-# These are labels among labels, and missing only among numbers, dates or booleans.
-NO_VALUE = MISSING | {"none", "missing", ".", "..", "-", "--", "–", "—"}
+# What stands for a missing cell in a column of any kind. Na, Nan and Nat are labels.
+MISSING = frozenset({*_MARKERS, *map(str.lower, _MARKERS), "N/a", "Null", "NaT"})
+# These are labels among labels, and missing only among numbers, dates or booleans. Lower case.
+NO_VALUE = MISSING | {"nat", "none", "missing", ".", "..", "-", "--", "–", "—"}
 
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _CURRENCY = r"(?:[A-Z]{0,2}\$|[€£¥₹₩₽]|USD|EUR|GBP|CHF)"
 _DRESSED = re.compile(
-    rf"(?P<open>\()?(?P<sign>[+-]?) ?(?:{_CURRENCY} ?)?(?P<late_sign>[+-]?)"
+    rf"'?(?P<open>\()?(?P<sign>[+-]?) ?(?:{_CURRENCY} ?)?(?P<late_sign>[+-]?)"
     rf"(?P<digits>[\d.,][\d.,' ]*?)(?P<exponent>[eE][+-]?\d+)?"
     rf" ?(?:(?P<percent>%)|{_CURRENCY})?(?(open)\)|(?P<last_sign>-)?)"
 )

@@ -2,16 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-
 import numpy as np
 
 from featrank._errors import InputError, listing
 from featrank._text import counted
 from featrank.io._kinds import Typist
-from featrank.io._layout import check_no_totals, summary_label
 from featrank.io._numbers import MISSING, is_number
 from featrank.io._options import Options, option
+from featrank.io._other_rows import check_no_totals, summary_words
 from featrank.io._table import Column, Table, Text, cells_of, distinct, find, lookup
 
 _SAMPLES = "sample ID"
@@ -45,8 +43,9 @@ def transposed(table: Table, options: Options) -> Table:
         return turned
     typist = Typist(options, table.marks, turned.remarks)
     samples = [typist.typed(name, column, "numeric") for name, column in columns.items()]
-    if table.typed_by_hand and (label := summary_label(table)):
-        check_no_totals(samples, label)
+    # Among thousands of genes one is called MAX, and one has a value near the mean.
+    totals = {row: word for row, word in summary_words(table).items() if "total" in word.lower()}
+    check_no_totals(table, samples, totals)
     turned.matrix, turned.matrix_names = np.stack(samples), names
     return turned
 
@@ -132,9 +131,9 @@ def _keys(table: Table, labels: dict[str, list[str]], options: Options) -> tuple
     return max(pairs, key=lambda pair: len(set(ids[pair[0]]) & set(labels[pair[1]])))
 
 
-def _numbers_rows(name: str, cells: Sequence[str]) -> bool:
+def _numbers_rows(name: str, cells: list[str]) -> bool:
     """Whether a column is only the row numbers that pandas and R write."""
-    counts = (list(map(str, range(first, first + len(cells)))) for first in (0, 1))
+    counts = [list(map(str, range(first, first + len(cells)))) for first in (0, 1)]
     return name.startswith(("row names", "__index")) and cells in counts
 
 

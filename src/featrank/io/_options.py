@@ -70,6 +70,8 @@ def option(name: str, value: object = None) -> str:
         return f"{name}= ({flag})"
     if value is True:
         return f"{name}=True ({flag})"
+    if isinstance(value, list):
+        return f"{name}={value} ({' '.join(f'{flag} {item}' for item in value)})"
     typed = repr(value) if isinstance(value, str) and not value.isalnum() else value
     return f"{name}={value!r} ({flag} {typed})"
 

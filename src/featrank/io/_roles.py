@@ -11,8 +11,8 @@ import pandas as pd
 from featrank._errors import InputError, listing
 from featrank._text import counted
 from featrank.io._kinds import Typist, whole_if_possible
-from featrank.io._layout import check_no_totals, summary_label
 from featrank.io._options import Options, option
+from featrank.io._other_rows import check_no_totals, summary_words
 from featrank.io._table import USUAL_TARGETS, Column, Table, Text, find, lookup
 from featrank.io.loaded import Loaded
 
@@ -35,7 +35,7 @@ def dealt(table: Table, options: Options, name: str) -> Loaded:
             raise InputError(f"{column!r} is the {role} column, so it cannot be ignored.")
         if column in ignored:
             del roles[role]
-    label = summary_label(table) if table.typed_by_hand else None
+    words = summary_words(table, exempt=kinds) if table.rows else {}
     leaving = ignored | set(roles.values())
     _lift_from_matrix(table, leaving, set(kinds), bool(options.missing))
     typist = Typist(options, table.marks, table.remarks)
@@ -48,8 +48,7 @@ def dealt(table: Table, options: Options, name: str) -> Loaded:
         for column, cells in table.columns.items()
         if column not in leaving
     }
-    if table.typed_by_hand:
-        check_no_totals([*features.values(), parts["target"]], label)
+    check_no_totals(table, [*features.values(), parts["target"]], words)
     table.columns, table.side = features, parts
     _drop_unlabelled(table, roles["target"])
     _check_parts(table.side, roles)

@@ -9,6 +9,7 @@ from datetime import date, datetime, timedelta
 from typing import IO, Any
 
 import numpy as np
+from python_calamine import CalamineWorkbook, MergedCellsNotSupported
 
 from featrank._errors import InputError, listing
 from featrank.io._kinds import whole_if_possible
@@ -24,8 +25,6 @@ Grid = list[list[Any]]
 
 
 def read_sheet(content: Content, options: Options) -> Table:
-    from python_calamine import CalamineWorkbook
-
     _check_extents(content.stream)
     with CalamineWorkbook.from_filelike(content.stream) as book:
         grid, above, remarks = _chosen(book, options)
@@ -45,7 +44,7 @@ def read_sheet(content: Content, options: Options) -> Table:
     table = named(layout.names + [""] * (len(columns) - len(layout.names)), columns, options)
     tops = zip(*(cells[:200] for cells in body[:100]), strict=True)
     texts = [[cell.strip() for cell in top if isinstance(cell, str)] for top in tops]
-    table.marks, table.typed_by_hand = Marks.judged(texts, options.decimal), True
+    table.marks, table.rows = Marks.judged(texts, options.decimal), rows
     table.remarks[:0] = remarks + layout.remarks
     return table
 
@@ -72,8 +71,18 @@ def _chosen(book: Any, options: Options) -> tuple[Grid, int, list[str]]:
     """The cells of the sheet to read, the number of empty rows above them, and any remark."""
 
     def cells(name: str) -> tuple[Grid, int]:
-        sheet = book.get_sheet_by_name(name)
-        return sheet.to_python(), sheet.start[0] if sheet.start else 0
+        try:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+            merged = sheet.merged_cell_ranges or []
+        except MergedCellsNotSupported:  # OpenDocument
+            sheet, merged = book.get_sheet_by_name(name, load_merged_cells=False), []
+        grid, (top, left) = sheet.to_python(), sheet.start or (0, 0)
+        # A cell that is merged down a column is stored once, and meant for every row.
+        for (first, column), (last, _) in merged:
+            if first >= top and grid and 0 <= column - left < len(grid[0]):
+                for row in grid[first - top + 1 : last - top + 1]:
+                    row[column - left] = grid[first - top][column - left]
+        return grid, top
 
     names = book.sheet_names
     if options.sheet is not None:

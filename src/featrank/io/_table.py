@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -56,7 +56,7 @@ class Table:
     matrix_names: Sequence[str] = ()  # ... and their names
     roles: dict[str, str] = field(default_factory=dict)  # the column for "target", "id", ...
     marks: Marks = field(default_factory=Marks)
-    typed_by_hand: bool = False  # text or a sheet, which may hold rows that are not data
+    rows: Callable[[], Iterable[Any]] | None = None  # of text or a sheet, as they are written
     remarks: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # ignored columns that are already gone
 
@@ -200,5 +200,7 @@ def find(wanted: str, names: Collection[str], what: str) -> str:
     name = lookup(wanted, names)
     if name is None:
         near = suggest(wanted, list(names)[:100_000])
+        if len(names) == 1 and what.endswith("column"):
+            near = f" The columns were not told apart; name the separator with {option('sep')}."
         raise InputError(f"There is no {what} {wanted!r}.{near} There are: {listing(names, 12)}.")
     return name

@@ -14,10 +14,10 @@ from featrank._text import inert
 from featrank.io._arff import read_arff
 from featrank.io._arrow import read_feather, read_parquet
 from featrank.io._delimited import read_delimited
-from featrank.io._layout import drop_other_rows
 from featrank.io._matrices import read_h5ad, read_mat, read_npz, read_svmlight
 from featrank.io._omics import join_labels, transposed
 from featrank.io._options import Format, Kind, Options, Source, option
+from featrank.io._other_rows import drop_other_rows
 from featrank.io._roles import dealt
 from featrank.io._sheets import read_sheet
 from featrank.io._source import Content, name_of, opened
@@ -193,7 +193,7 @@ def _parsed(source: Source, options: Options) -> Table:
         # Rust is not even an Exception.
         reason = getattr(error, "strerror", None) or str(error)[:200] or type(error).__name__
         raise InputError(f"Cannot read {name_of(source)!r}{read_as}: {inert(reason)}") from error
-    if table.typed_by_hand and table.n_rows:
+    if table.rows and table.n_rows:
         drop_other_rows(table)
     if not table.n_rows:
         raise InputError("There are no rows of data.")
