@@ -69,10 +69,17 @@ class Run(Source, Output, Work, Reading):
         return loaded
 
     def read_file(self, file: str, **overrides: Any) -> Loaded:
-        """Any file, read with this run's options."""
+        """Any file, read with this run's options. A limit or a cluster may leave it on disk."""
         from featrank.io import read_table
 
-        loaded = read_table(file, self.target, **self.keywords() | overrides)
+        keywords = self.keywords() | overrides
+        loaded: Loaded | None = None
+        if self._scale_options() or Path(file).expanduser().is_dir():
+            from featrank.io.ondisk import open_if_possible
+
+            loaded = open_if_possible(file, self.target, self.memory_limit, keywords)
+        if loaded is None:
+            loaded = read_table(file, self.target, **keywords)
         self._describe(loaded)
         return loaded
 

@@ -16,6 +16,7 @@ from featrank._errors import InputError, check_count
 from featrank._parallel import Memory, Runner
 from featrank._text import counted
 from featrank.methods._engine import Engine
+from featrank.studies._inputs import Inputs, located
 
 
 class Options(TypedDict, total=False):
@@ -72,13 +73,15 @@ def prepare(X: Any, y: Any, options: Options, *, keep_sorted: bool = False) -> J
     for name in options.keys() - Options.__annotations__.keys():
         raise TypeError(f"Unexpected keyword argument {name!r}.")
     runner = _runner(options)
-    table = as_table(X)
-    target = as_target(y, table, options.get("task"))
-    weights = as_weights(options.get("sample_weight"), table)
-    groups = as_groups(options.get("groups"), table)
+    given = Inputs(X, y, options.get("groups"), options.get("sample_weight"), options.get("cv"))
+    given = located(given, runner)
+    table = as_table(given.X)
+    target = as_target(given.y, table, options.get("task"))
+    weights = as_weights(given.weights, table)
+    groups = as_groups(given.groups, table)
     seed = _as_seed(options.get("random_state", 0))
 
-    notes = []
+    notes = list(given.notes)
     if not weights.all():
         notes.append(f"Left out {counted(int((weights == 0).sum()), 'row')} of weight 0.")
         if np.ptp(target.values[weights > 0]) == 0:
