@@ -10,7 +10,8 @@ def assert_same(found, expected):
     assert type(found) is type(expected)
     if is_dataclass(expected):
         for field in fields(expected):
-            assert_same(getattr(found, field.name), getattr(expected, field.name))
+            if field.init:  # the others are not saved
+                assert_same(getattr(found, field.name), getattr(expected, field.name))
     elif isinstance(expected, pd.DataFrame):
         pd.testing.assert_frame_equal(found, expected, check_exact=True)
     elif isinstance(expected, pd.Series):

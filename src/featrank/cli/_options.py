@@ -40,6 +40,7 @@ FormatOption = Annotated[
         "--format",
         "-f",
         case_sensitive=False,
+        metavar="table|csv|json",
         help="table is for reading (the default), csv has every row, and json is the whole result.",
     ),
 ]

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from featrank._errors import InputError, check_choice
-from featrank.plots import _agreement, _audit, _comparison, _ranking, _stability  # noqa: F401
+from featrank.plots import _agreement, _audit, _comparison, _ranking, _report, _stability  # noqa: F401
 from featrank.plots._registry import PLOTS, Canvas
 from featrank.plots._style import find_fonts
 from featrank.results.base import Result

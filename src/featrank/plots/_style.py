@@ -114,9 +114,9 @@ def say(ax: Axes, sentence: str) -> Axes:
 
 def log_sizes(ax: Axes, sizes: Sequence[int] | np.ndarray) -> None:
     """An x axis of numbers of features: logarithmic if they span much, and in plain digits."""
-    low, high = min(sizes), max(sizes)
+    low, high = int(min(sizes)), int(max(sizes))
     if high < 12 * low:
-        ax.xaxis.get_major_locator().set_params(integer=True)  # type: ignore[call-arg]
+        ax.set_xticks(range(low, high + 1, 1 + (high - low) // 11))
         return
     steps = (1,) if high > 1000 * low else (1, 2, 5)
     ticks = [step * 10**power for power in range(10) for step in steps]
