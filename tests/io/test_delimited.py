@@ -90,6 +90,8 @@ SAME = {
     "padded footer": CLEAN + ",,,\nSource: the bank,,,\n",
     "repeated header": "".join(LINES[:3] + LINES[:1] + LINES[3:]),
     "label case": CLEAN.replace("2300.25,Zürich,no", "2300.25,Zürich,NO"),
+    "label with a full stop": CLEAN.replace("2300.25,Zürich,no", "2300.25,Zürich,no."),
+    "full-width label": CLEAN.replace("2300.25,Zürich,no", "2300.25,Zürich,ｎｏ"),
     **{
         f"missing as {marker}": CLEAN.replace("51,,", f"51,{marker},")
         for marker in ("?", " ?", "n/a", "N/a", "NA", "#DIV/0!", "#N/A", "None", "-", ".")

@@ -6,8 +6,10 @@ The work is done once for each distinct text of a column, not once for each cell
 from __future__ import annotations
 
 import re
+import unicodedata
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -27,6 +29,7 @@ _FEW = 0.2  # the share of cells that can count as strays whatever they hold
 _MOST_CODES = 25  # whole numbers that can be the names of categories, like chromosomes
 _MANY_VALUES = 10
 _FEW_LABELS = 6
+_MOST_LABELS = 10_000  # more are IDs or free text, whose spellings are not compared
 _BOUND = re.compile(r"[<>≤≥]=? ?[+-]?[\d.,]+(?:[eE][+-]?\d+)?")
 _WITH_UNIT = re.compile(r"([+-]?[\d.,]+) ?([^\W\d_]{1,10}(?:/\w{1,5})?|°[CF]?)")
 _DIGIT = re.compile(r"\d")
@@ -82,12 +85,12 @@ class Typist:
         found = self._ordered(name, cells, kind)
         if found is not None:
             return self._without_codes(found)
-        return _categories(self._in_one_case(name, cells), self.missing)
+        return _categories(self._in_one_spelling(name, cells), self.missing)
 
     def _plain_words(self, texts: list[str]) -> pd.Categorical | None:
         """`texts` as categories, if they are that in whatever numbers they occur."""
         cells = Text(np.arange(len(texts)), tidied(texts))
-        if any(map(_DIGIT.search, texts)) or len(set(map(str.lower, cells.levels))) < len(texts):
+        if any(map(_DIGIT.search, texts)) or _has_variants(cells.levels):
             return None
         return _categories(cells, self.missing) if self._ordered("", cells, None) is None else None
 
@@ -113,7 +116,7 @@ class Typist:
                     f"or a missing label. Pass {kind_option(name, 'text')} to keep it, or "
                     f"{option('missing', marker)} to leave its rows out."
                 )
-        return _categories(self._in_one_case(name, cells), self.missing)
+        return _categories(self._in_one_spelling(name, cells), self.missing)
 
     def _without_codes(self, column: Column) -> Column:
         """`column` without the values that the caller said stand for missing."""
@@ -177,6 +180,9 @@ class Typist:
 
     def _numbers(self, name: str, cells: Text, sample: list[str], forced: bool) -> Column | None:
         texts = cells.levels
+        if self.marks.for_point == "." and "_" not in "".join(texts):
+            with suppress(ValueError):  # the usual case, without a look at each text
+                return whole_if_possible(np.array([*map(float, texts), np.nan])[cells.codes])
         clocks = [text for text in sample if ":" in text]
         if len(clocks) > (1 - _FEW) * len(sample) and _share(_dates.seconds_of, clocks) == 1:
             values = [_dates.seconds_of(text) for text in texts]
@@ -266,21 +272,22 @@ class Typist:
             return pd.array([*values, None], dtype="datetime64[us]").to_numpy()[cells.codes]
         return whole_if_possible(np.array([*values, None], dtype=float)[cells.codes])
 
-    def _in_one_case(self, name: str, cells: Text) -> Text:
-        """Join Yes, YES and yes. Short codes stay apart: AA, Aa and aa are three genotypes."""
-        if len(set(map(str.lower, cells.levels))) == len(set(cells.levels)):
+    def _in_one_spelling(self, name: str, cells: Text) -> Text:
+        """Join Yes, YES and "yes.". Short codes stay apart: AA, Aa and aa are three genotypes."""
+        if len(cells.levels) > _MOST_LABELS or not _has_variants(set(cells.levels)):
             return cells
         counts = np.bincount(cells.codes, minlength=len(cells.levels))
         spellings: dict[str, dict[str, int]] = defaultdict(dict)
         for text, count in zip(cells.levels, counts, strict=True):
             if text not in self.missing:
-                uses = spellings[text.lower()]
+                uses = spellings[_bare(text).lower()]
                 uses[text] = uses.get(text, 0) + count
         clashes = {key: uses for key, uses in spellings.items() if len(uses) > 1}
         if not clashes:
             return cells
         shown = listing(next(iter(clashes.values())), 3)
-        if not all(_is_word(text) for uses in clashes.values() for text in uses):
+        cased = [forms for uses in clashes.values() if len(forms := set(map(_bare, uses))) > 1]
+        if not all(_is_word(text) for forms in cased for text in forms):
             self.remarks.append(f"Column {name!r} has labels that differ only in case: {shown}.")
             return cells
         self.remarks.append(
@@ -288,7 +295,7 @@ class Typist:
             f"{kind_option(name, 'nominal')} keeps them apart."
         )
         usual = {key: max(sorted(uses), key=uses.__getitem__) for key, uses in clashes.items()}
-        return Text(cells.codes, [usual.get(text.lower(), text) for text in cells.levels])
+        return Text(cells.codes, [usual.get(_bare(text).lower(), text) for text in cells.levels])
 
 
 def whole_if_possible(values: np.ndarray) -> np.ndarray:
@@ -301,6 +308,15 @@ def _as_numbers(column: Column) -> np.ndarray:
     if column.dtype.kind == "M":
         return (column - np.datetime64("1970-01-01")) / np.timedelta64(1, "D")
     return pd.array(column).to_numpy(dtype=float, na_value=np.nan)
+
+
+def _bare(text: str) -> str:
+    """`text` without a final full stop, and with full-width letters as ordinary ones."""
+    return unicodedata.normalize("NFKC", text.removesuffix(".") if len(text) > 2 else text)
+
+
+def _has_variants(texts: Collection[str]) -> bool:
+    return len({_bare(text).lower() for text in texts}) < len(texts)
 
 
 def _is_word(text: str) -> bool:
