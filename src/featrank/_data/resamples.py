@@ -2,16 +2,29 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from featrank._data.draws import Draws
-from featrank._data.folds import DEFAULT_FOLDS, default_fold_count, strata, unit_strata
+from featrank._data.folds import DEFAULT_FOLDS, Folds, default_fold_count, strata, unit_strata
 from featrank._errors import InputError
 
 SCHEMES = ("subsample", "bootstrap", "halves")
 _FEWEST_TO_STRATIFY = 20  # units, for a numeric target
+
+
+@dataclass(frozen=True, eq=False)
+class _Resamples(Draws):
+    """Draws with their own default number of folds: a resample may fill fewer than the table."""
+
+    n_folds: int = DEFAULT_FOLDS
+
+    @cached_property
+    def folds(self) -> Folds:
+        cv = self.n_folds if self.cv is None else self.cv
+        return Draws(self.y, self.weights, self.seeds, self.n_classes, self.groups, cv).folds
 
 
 def resampled(draw: Draws, scheme: str, fraction: float, seed: int, start: int, stop: int) -> Draws:
@@ -52,10 +65,7 @@ def resampled(draw: Draws, scheme: str, fraction: float, seed: int, start: int, 
         counts = np.bincount(chosen, minlength=len(layers))
         copies[i, rows] = counts if units is None else counts[units]
         seeds[i] = rng.integers(2**31) + number
-    if draw.cv is None:  # a small resample cannot fill as many folds as the table can
-        typical = layers.argsort(kind="stable")[
-            taken if scheme == "subsample" else slice(1, None, 2)
-        ]
-        count = default_fold_count(layers[typical], draw.n_classes, None)
-        draw = draw if count == DEFAULT_FOLDS else replace(draw, cv=count)
-    return draw.varied(seeds, copies=copies)
+    draws = draw.varied(seeds, copies=copies)
+    typical = np.sort(layers)[taken if scheme == "subsample" else slice(1, None, 2)]
+    n_folds = default_fold_count(typical, draw.n_classes, None)
+    return _Resamples(draws.y, draws.weights, seeds, draw.n_classes, draw.groups, draw.cv, n_folds)

@@ -84,7 +84,9 @@ def _reduced(data: "Loaded", columns: "np.ndarray") -> "pd.DataFrame":
     import pandas as pd
 
     if isinstance(data.X, pd.DataFrame):
-        kept = data.X.iloc[:, columns].reset_index(drop=True)
+        kept = data.X.iloc[:, columns]
+    elif hasattr(data.X, "frame"):  # on disk
+        kept = data.X.frame(columns)
     elif len(columns) * data.X.n_rows > _MOST_DENSE_CELLS:
         raise InputError(
             f"{len(columns):,} columns of {data.X.n_rows:,} rows are too many to write as a table. "

@@ -23,7 +23,6 @@ from featrank.studies._resampling import Resampling, Series, check_memory, score
 
 _CHECK_SHUFFLES = 3
 _LOWEST_RATE, _MOST_SHUFFLES = 1e-6, 1e9
-_OTHER_CUTS = "k, fraction, threshold, min_frequency"
 _NOT_PROOF = (
     "That does not prove that none matters: weak effects need more rows, and features that "
     "matter only together need a method such as relieff."
@@ -45,7 +44,7 @@ def by_size(job: Job, ranks: np.ndarray, k: int) -> Kept:
     eligible = int(np.isfinite(ranks).sum())
     if k >= eligible:
         return Kept(np.isfinite(ranks), f"There are no more than the {k:,} asked for.")
-    explanation = f"They are the best {k:,}, whether or not they beat chance; fdr would test that."
+    explanation = f"They are the best {k:,}, whether or not they beat chance."
     edge = np.partition(ranks, k - 1)[k - 1]
     mask, tied = ranks < edge, np.flatnonzero(ranks == edge)
     places = k - int(mask.sum())
@@ -65,7 +64,7 @@ def by_size(job: Job, ranks: np.ndarray, k: int) -> Kept:
 
 
 def by_threshold(scores: np.ndarray, threshold: float, scale: str) -> Kept:
-    mask = scores >= matched_from(np.float64(threshold))
+    mask = scores >= matched_from(np.array(threshold))
     if mask.any():
         return Kept(mask, f"Each scores at least {threshold:g} ({scale}).")
     best = "" if np.isnan(scores).all() else f"; the best scores {np.nanmax(scores):.4g}"
@@ -87,8 +86,9 @@ def by_error_rate(job: Job, method: Method, rate: str, level: float, most: int |
         own = ", or give no cut to take its own subset" if method.subset else ""
         raise InputError(
             f"A feature's score under {method} may depend on the other features, so no valid "
-            f"test of it exists and {rate} cannot be controlled. Cut by {_OTHER_CUTS} or "
-            f"probes{own}. For {rate}, use a single-variable method such as auto, lr or anova."
+            f"test of it exists and {rate} cannot be controlled. Cut by k, fraction, threshold, "
+            f"min_frequency or probes{own}. For {rate}, use a single-variable method such as "
+            "auto, lr or anova."
         )
     lowest = max(_LOWEST_RATE, job.table.n_columns / _MOST_SHUFFLES)
     if level < lowest:
@@ -164,6 +164,8 @@ def by_probes(job: Job, method: Method, count: int) -> Kept:
         best = max(m.max() for engine, run in runs for m in test.under_shuffles(engine, seed, run))
         mask = matched_from(test.observed) > best
     else:
+        work, remedy = "The table with its probes", "Use a single-variable method, or another cut."
+        job.runner.memory.require(48 * int(job.table.sizes().sum()), work, remedy)
         rounds = [np.arange(n_columns)] * n_whole + [some] * bool(n_left)
         with job.runner.stage("Probing", len(rounds)) as advance:
             for number, columns in enumerate(rounds, 1):
@@ -208,14 +210,13 @@ def by_frequency(job: Job, method: Method, least: float, k: int | None, n_resamp
     check_memory(job, n_resamples, 64)
     if not method.subset:
         method = with_picks(method, k or _set_size(method, least, 0, n_columns))
-    with job.runner.stage("Resampling", (1 + _CHECK_SHUFFLES) * n_resamples) as advance:
 
-        def answers(series: Series, count: int) -> np.ndarray:
-            found = (each[0] for _, each in scored(job, [method], series, count, advance))
-            return np.concatenate([s.selected if method.subset else s.merits for s in found])
+    def answers(series: Series, count: int) -> np.ndarray:
+        found = (each[0] for _, each in scored(job, [method], series, count))
+        return np.concatenate([s.selected if method.subset else s.merits for s in found])
 
-        real = answers(resampling.real(job), n_resamples)
-        shuffled = answers(resampling.shuffled(job, n_resamples), _CHECK_SHUFFLES * n_resamples)
+    real = answers(resampling.real(job), n_resamples)
+    shuffled = answers(resampling.shuffled(job, n_resamples), _CHECK_SHUFFLES * n_resamples)
     best_of_noise = np.median(np.fmax.reduce(shuffled, axis=1).astype(np.float64))
 
     def frequencies(merits: np.ndarray) -> tuple[int | None, np.ndarray]:

@@ -72,12 +72,17 @@ def joined(parts: Sequence[Draws]) -> Draws:
 
 
 def scored(
-    job: Job, methods: Sequence[Method], series: Series, count: int, advance: Callable[..., None]
+    job: Job, methods: Sequence[Method], series: Series, count: int
 ) -> Iterator[tuple[slice, list[Scores]]]:
     """Each batch of the first `count` draws, with every method's scores."""
-    for batch in job.engine.batches(count):
-        yield batch, job.engine.score(methods, series(batch.start, batch.stop))
-        advance(batch.stop - batch.start)
+    batches = list(job.engine.batches(count))
+    if len(batches) == 1:  # the engine's own progress bar is then the finer one
+        yield batches[0], job.engine.score(methods, series(0, count))
+        return
+    with job.runner.stage("Resampling", count) as advance:
+        for batch in batches:
+            yield batch, job.engine.score(methods, series(batch.start, batch.stop))
+            advance(batch.stop - batch.start)
 
 
 def check_memory(job: Job, n_resamples: int, bytes_each: int) -> None:

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 DEFAULT_FDR = 0.05
 _PROBES_A_FEATURE, _MOST_PROBES_A_FEATURE = 20, 10_000
-_INSPECTED = 30
+_INSPECTED, _TOP = 100, 10
 _BY_REPRESENTATIVE = ("fdr", "min_frequency", "auto", "min_gain")
 _CUTS = ("min_frequency", "min_gain", "k", "fraction", "threshold", "probes", "fdr", "fwer")
 
@@ -188,10 +188,6 @@ def select_job(job: Job, method: Method, cut: Cut, *, findings: bool = True) -> 
     if redundancy is not None:
         others = np.isin(redundancy.group, redundancy.group[mask]).sum() - mask.sum()
         notes += (f"Left out {counted(int(others), 'repeat')} of those kept.", *redundancy.notes)
-    found: tuple[Any, ...] = ()
-    if findings and mask.any():
-        inspected = min(int(mask.sum()), _INSPECTED)
-        found = findings_for(job, best_first(np.where(mask, ranks, np.inf), names, inspected))
     settings = {"cut": kind, "level": level, "one_per_group": bool(cut.one_per_group)}
     return Selection(
         method=str(method),
@@ -203,7 +199,7 @@ def select_job(job: Job, method: Method, cut: Cut, *, findings: bool = True) -> 
         mask=mask,
         scores=scores.values[0],
         ranks=ranks,
-        findings=found,
+        findings=_findings(job, mask, ranks) if findings else (),
         settings={"method": str(method), **job.settings, **settings, **kept.settings},
         notes=notes,
         **kept.figures,
@@ -223,6 +219,14 @@ def _resampled(job: Job, method: Method, cut: Cut, kind: str, level: Any) -> Kep
     sizing = choose_size(job, method, cut.min_gain)
     everything = np.ones(job.table.n_columns, np.bool_)
     return Kept(everything, sizing.explanation, settings={"k": int(sizing.k)})
+
+
+def _findings(job: Job, mask: np.ndarray, ranks: np.ndarray) -> tuple[Any, ...]:
+    """Leaks and identifiers among the best kept, and all findings for the very best."""
+    names = job.table.names
+    best = best_first(np.where(mask, ranks, np.inf), names, _INSPECTED)[: mask.sum()]
+    top = {names[j] for j in best[:_TOP]}
+    return tuple(f for f in findings_for(job, best) if f.feature in top or f.kind in ("leak", "id"))
 
 
 def _widened(kept: Kept, columns: np.ndarray | None, n_columns: int) -> Kept:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple, Unpack
 
@@ -117,10 +117,9 @@ def stability_job(
 
     check_memory(job, max(n_resamples, each * n_shuffles), 30 + 9 * len(methods))
     paired = scheme in ("halves", "train_test")
-    with job.runner.stage("Resampling", n_resamples + each * n_shuffles) as advance:
-        outcomes = _outcomes(real, fitted, n_resamples, group, advance)
-        figures = [_figures(outcomes.pop(0), k, paired, group) for _ in methods]
-        outcomes = _outcomes(shuffled, fitted, each * n_shuffles, group, advance)
+    outcomes = _outcomes(real, fitted, n_resamples, group)
+    figures = [_figures(outcomes.pop(0), k, paired, group) for _ in methods]
+    outcomes = _outcomes(shuffled, fitted, each * n_shuffles, group)
     settings = {"scheme": scheme, "n_resamples": n_resamples, "n_shuffles": n_shuffles}
     if scheme == "subsample":
         settings["fraction"] = float(fraction)
@@ -203,7 +202,6 @@ def _outcomes(
     methods: Sequence[Method],
     count: int,
     group: np.ndarray | None,
-    advance: Callable[..., None],
 ) -> list[_Outcomes]:
     """`count` answers of each method, taken from the sources in turn."""
     shape = (count, sources[0][0].table.n_columns if group is None else group.max() + 1)
@@ -213,7 +211,7 @@ def _outcomes(
     ]
     for turn, (job, series) in enumerate(sources):
         rows = np.arange(turn, count, len(sources))
-        for batch, answers in scored(job, methods, series, len(rows), advance):
+        for batch, answers in scored(job, methods, series, len(rows)):
             for scores, outcome in zip(answers, outcomes, strict=True):
                 outcome.ranks[rows[batch]] = measures.mean_ranks(_best_of(group, scores.merits))
                 if outcome.subsets is not None:
@@ -280,7 +278,7 @@ def _rank_interval(ranks: np.ndarray, tied: np.ndarray) -> np.ndarray:
 
 def _baseline(
     outcomes: _Outcomes, each: int, k: int, ks: Any, paired: bool
-) -> tuple[dict[str, float], np.ndarray]:
+) -> tuple[dict[str, Any], np.ndarray]:
     """The fields that come from shuffled labels, and the curve. Only like labels are compared."""
     from scipy.special import stdtrit
 
