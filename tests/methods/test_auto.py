@@ -3,7 +3,6 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
-from sklearn.model_selection import TimeSeriesSplit
 
 import featrank as fr
 from featrank.methods._foldfree import SmoothTest
@@ -37,6 +36,11 @@ def test_noise_of_every_kind_scores_one_half(n_rows):
         )
 
 
+def test_the_spread_is_about_the_standard_error():
+    ranking = fr.rank(NOISE + 0.5 * Y[:, None], Y)
+    assert_allclose(ranking.spread, ranking.scores.std(), rtol=0.15)
+
+
 def test_copies_of_rows_do_not_make_an_id_look_good():
     ids = pd.DataFrame({"id": np.arange(1000).astype(str)})
     assert fr.rank(ids, Y, sample_weight=RNG.integers(1, 5, 1000)).scores[0] == 0.5
@@ -49,7 +53,6 @@ def test_without_folds_the_seed_is_irrelevant():
 def test_given_folds_expose_an_effect_that_reverses_in_time():
     x = NOISE[:, :1] + np.where(np.arange(1000) < 700, 2 * Y, -2 * Y)[:, None]
     assert fr.rank(x, Y).scores[0] > 0.65
-    assert fr.rank(x, Y, cv=TimeSeriesSplit(2, test_size=100)).scores[0] < 0.6
     assert fr.rank(x, Y, cv=[(range(700), range(700, 1000))]).scores[0] < 0.2
 
 

@@ -31,14 +31,15 @@ class FoldFree(ColumnMethod):
         _ = draws.unsplit
 
     def _average(
-        self, block: Block, draws: Draws, mark: Callable[[Batch, Cases], np.ndarray]
+        self, block: Block, draws: Draws, mark: Callable[[Batch, Cases], np.ndarray], count: int = 1
     ) -> np.ndarray:
-        marks = np.zeros(len(block.zero) * len(draws))
+        """(count, draws, columns), where `mark` gives `count` numbers a case."""
+        marks = np.zeros((count, len(block.zero) * len(draws)))
         for batch in batches(block, draws.unsplit, draws.n_classes, False):
             for positive in positives(draws.n_classes):
                 checkpoint()
-                marks[batch.span] += mark(batch, batch.cases(positive))
-        marks = marks.reshape(-1, len(draws)).T
+                marks[:, batch.span] += mark(batch, batch.cases(positive))
+        marks = marks.reshape(count, -1, len(draws)).transpose(0, 2, 1)
         if draws.n_classes > 2:
             marks = marks / np.count_nonzero(draws.unsplit.train_totals[:, 0, 1:], axis=1)[:, None]
         return marks
@@ -58,10 +59,12 @@ class SmoothAUC(FoldFree):
     key = "auto"
 
     def score(self, block: Block, draws: Draws, details: bool) -> Scores:
-        return Scores(0.5 + self._average(block, draws, self._lead))
+        lead, error = self._average(block, draws, self._lead, 2)
+        return Scores(0.5 + lead, details={"spread": error[0]} if details else {})
 
     @staticmethod
     def _lead(batch: Batch, cases: Cases) -> np.ndarray:
+        """The AUC less 1/2, and roughly its standard error."""
         square, further, noise = _assess(cases, True)
         flexible = further > 0
         if flexible.any():
@@ -75,7 +78,8 @@ class SmoothAUC(FoldFree):
         noise = np.minimum(noise, _MOST_NOISE)
         # Rounded because the root would magnify rounding error around zero.
         excess = ((np.minimum(square, _PERFECT) - noise) / (_PERFECT - noise)).round(13)
-        return np.sign(excess) * np.sqrt(np.minimum(np.abs(excess), 1) * _PERFECT)
+        lead = np.sign(excess) * np.sqrt(np.minimum(np.abs(excess), 1) * _PERFECT)
+        return np.array([lead, np.sqrt(noise * (1 - excess.clip(0)))])
 
 
 @dataclass(frozen=True)
@@ -87,7 +91,7 @@ class SmoothTest(FoldFree):
     key = "smooth test"
 
     def score(self, block: Block, draws: Draws, details: bool) -> Scores:
-        return Scores(self._average(block, draws, self._statistic))
+        return Scores(self._average(block, draws, self._statistic)[0])
 
     def _statistic(self, batch: Batch, cases: Cases) -> np.ndarray:
         simple, further, noise = _assess(cases, self.ranked)

@@ -31,7 +31,8 @@ class Ranking(Result):
     # 1 if the target (or the chance of the last class) rises with the feature, -1 if it falls,
     # 0 if the effect is not monotone, the feature categorical or the classes more than two.
     direction: np.ndarray
-    spread: np.ndarray | None = None  # the standard deviation of the score over folds
+    # The standard deviation of the score over folds; for `auto` without folds, its standard error.
+    spread: np.ndarray | None = None
     picks: np.ndarray | None = None  # a greedy method's order of picking, 0 where unpicked
     members: dict[str, np.ndarray] = field(default_factory=dict)  # an ensemble's members' scores
     cuts: list[Any] | None = None  # cut points, where the method discretises; None for categories
