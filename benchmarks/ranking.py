@@ -95,7 +95,8 @@ def rows():
     for n_rows, n_columns in ((200, 20_000), (1_000_000, 20)):
         setup = (
             "import numpy as np, featrank as fr\n"
-            f"X, y = np.random.default_rng(0).random(({n_rows}, {n_columns})), np.arange({n_rows}) % 2\n"
+            f"X = np.random.default_rng(0).random(({n_rows}, {n_columns}))\n"
+            "y = np.arange(len(X)) % 2\n"
             "fr.rank(X[:200, :3], y[:200], 'ensemble')"
         )
         used = extra_megabytes(setup, "fr.rank(X, y, 'ensemble', n_jobs=2)")[0]

@@ -13,7 +13,7 @@ import numpy as np
 
 from featrank._data.folds import Folds, default_fold_count, stratified_folds
 from featrank._data.target import CLASSIFICATION, REGRESSION
-from featrank._kernels.single.cases import SPLITS_PER_WORD, Splits, enter_side
+from featrank._kernels.single.gathering import SPLITS_PER_WORD, Splits, enter_side
 
 
 @dataclass(frozen=True, eq=False)

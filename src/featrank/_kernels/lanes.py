@@ -43,6 +43,11 @@ def load(array: np.ndarray, start: int) -> Lanes:
     return array.reshape(-1)[start : start + BYTES // array.itemsize].copy()
 
 
+def load_doubles(array: np.ndarray, start: int) -> Lanes:
+    """The float64 vector at `start` of a contiguous array of floats or unsigned integers."""
+    return array.reshape(-1)[start : start + DOUBLES].astype(np.float64)
+
+
 def store(array: np.ndarray, start: int, vector: Lanes) -> None:
     array.reshape(-1)[start : start + len(vector)] = vector
 
@@ -145,6 +150,18 @@ def _define(function: Any, typer: Callable[..., Any], *patterns: tuple[Any, ...]
 @_define(load, lambda array, start: _full(array.dtype), (types.Array, types.Integer))
 def _load(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.load(_address(context, builder, signature, values), align=1)
+
+
+@_define(load_doubles, lambda array, start: _full(types.float64), (types.Array, types.Integer))
+def _load_doubles(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    kind, doubles = signature.args[0], context.get_value_type(signature.return_type)
+    data = context.make_array(kind)(context, builder, values[0]).data
+    first = builder.gep(data, [context.cast(builder, values[1], signature.args[1], types.intp)])
+    narrow = ir.VectorType(context.get_value_type(kind.dtype), DOUBLES)
+    vector = builder.load(builder.bitcast(first, narrow.as_pointer()), align=1)
+    if kind.dtype == types.float64:
+        return vector
+    return (builder.fpext if kind.dtype == types.float32 else builder.uitofp)(vector, doubles)
 
 
 @_define(store, lambda array, start, vector: types.none, (types.Array, types.Integer, _Vector))

@@ -11,10 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._kernels.jit import Array, bare_kernel, step
-from featrank._kernels.lanes import DOUBLES, Lanes, load, spread, store, where
+from featrank._kernels.lanes import DOUBLES, Lanes, load, load_doubles, spread, store, where
 from featrank._kernels.relief_neighbours import Pairs
 from featrank._kernels.row_sets import count_shared
-from featrank._kernels.widening import load_doubles
 
 ROWS = 4 * DOUBLES  # a panel of distances is padded to a multiple of this many rows
 TARGETS = 4  # and of this many targets

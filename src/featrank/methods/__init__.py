@@ -1,17 +1,51 @@
 """The methods as typed objects: `KNN(k=7)` is `"knn:k=7"`."""
 
-import pkgutil
-import sys
-from importlib import import_module
+# Importing a method registers it, so this order is the order of every listing.
+# isort: off
+from featrank.methods._auto import Auto
+from featrank.methods._classifiers import (
+    KNN,
+    MLP,
+    SVM,
+    AdaBoost,
+    LogisticRegression,
+    NaiveBayes,
+    RandomForest,
+)
+from featrank.methods._ensemble import Ensemble
+from featrank.methods._anova import Anova
+from featrank.methods._information import Chi2, GainRatio, InfoGain, SymmetricalUncertainty
+from featrank.methods._relief import MultiSURF, ReliefF
+from featrank.methods._greedy import CMIM, FCBF, JMI, MRMR
+from featrank.methods._cfs import CFS
 
+# isort: on
 from featrank.methods._base import REGISTRY, Method
 from featrank.methods._parse import as_method
 
-for _module in pkgutil.iter_modules(__path__):
-    try:
-        import_module(f"{__name__}.{_module.name}")
-    except Exception as _error:
-        print(f"could not import methods.{_module.name}: {_error!r}", file=sys.stderr)
-globals().update({_method.__name__: _method for _method in REGISTRY.values()})
-
-__all__ = ["REGISTRY", "Method", "as_method"]
+__all__ = [
+    "CFS",
+    "CMIM",
+    "FCBF",
+    "JMI",
+    "KNN",
+    "MLP",
+    "MRMR",
+    "REGISTRY",
+    "SVM",
+    "AdaBoost",
+    "Anova",
+    "Auto",
+    "Chi2",
+    "Ensemble",
+    "GainRatio",
+    "InfoGain",
+    "LogisticRegression",
+    "Method",
+    "MultiSURF",
+    "NaiveBayes",
+    "RandomForest",
+    "ReliefF",
+    "SymmetricalUncertainty",
+    "as_method",
+]

@@ -10,7 +10,9 @@ from typing import Any
 import numpy as np
 
 from featrank._kernels.lanes import BYTES, DOUBLES
-from featrank._kernels.single.cases import PADDING, Cases, Lineup, Side, Splits, gather, rescale
+from featrank._kernels.single.cases import Cases, Side
+from featrank._kernels.single.gathering import PADDING, Lineup, Splits, gather
+from featrank._kernels.single.grid import rescale
 from featrank._kernels.sorting import Block
 
 _BATCH_VALUES = 1 << 17
