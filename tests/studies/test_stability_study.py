@@ -51,6 +51,18 @@ def test_a_strong_signal_is_stable_and_noise_reads_as_noise():
     assert "Monte Carlo" in repr(noise)
 
 
+def test_equally_good_features_point_to_the_size_that_is_stable():
+    assert "The top 5 is stable" in repr(fr.stability(*table(shift=2), "anova", k=2))
+    assert " is stable" not in repr(fr.stability(*table(n_true=0), "anova", k=2))
+
+
+@pytest.mark.parametrize("scheme", ["subsample", "bootstrap", "halves"])
+def test_resamples_of_a_tiny_table_get_fewer_folds(scheme):
+    X = np.random.default_rng(0).random((10, 4))
+    X[:, 2] += 5 * (np.arange(10) % 2)
+    assert fr.stability(X, np.arange(10) % 2, "lr", scheme=scheme).top(1) == ["x2"]
+
+
 @pytest.mark.parametrize("method", ["anova", "info_gain", "nb", "mrmr"])
 def test_noise_and_ties_have_no_stability_on_disjoint_halves(method):
     X, y = table(300, 0)
@@ -176,6 +188,7 @@ def test_a_subset_method_that_chooses_nothing_says_so():
         ({"scheme": "boostrap"}, "Did you mean 'bootstrap'"),
         ({"scheme": "halves", "n_resamples": 5}, "even"),
         ({"n_resamples": 1}, "n_resamples"),
+        ({"n_resamples": 10_000, "memory_limit": "5MB"}, "fewer resamples"),
         ({"fraction": 1}, "fraction"),
         ({"method": ["lr", "lr"]}, "twice"),
         ({"test": 3}, "pair"),

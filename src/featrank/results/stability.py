@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -23,7 +23,7 @@ _ADVICE = {
     "stable": "Other rows would give much the same list.",
     "partly stable": "Trust the features with a high frequency, not the whole list.",
     "unstable": "Other rows would give a largely different list: trust only high frequencies.",
-    "like noise": "Nothing shows that this list is more than chance.",
+    "like noise": "Either nothing stands out from noise, or more features than that are as good.",
 }
 _RESAMPLES = {
     "subsample": "{n:,} subsamples of {fraction:.0%} of the {units}",
@@ -31,6 +31,12 @@ _RESAMPLES = {
     "halves": "{n:,} halves of the {units}, each compared with its other half",
     "train_test": "the training and the test table",
 }
+
+
+def _gained(value: Any, shuffled: Any) -> Any:
+    """How much of the way from the shuffled value to 1 a stability has come."""
+    floor = np.clip(shuffled, 0, 1 - 1e-9)
+    return (value - floor) / (1 - floor)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -63,7 +69,7 @@ class Stability(Result):
         """'stable', 'partly stable', 'unstable', or 'like noise' if shuffled labels do as well."""
         if not self.nogueira > self.shuffled_limit:
             return "like noise"
-        gained = (self.nogueira - max(self.shuffled, 0)) / (1 - max(self.shuffled, 0))
+        gained = _gained(self.nogueira, self.shuffled)
         return next(word for least, word in _VERDICTS if gained >= least)
 
     @property
@@ -102,6 +108,17 @@ class Stability(Result):
         fraction = self.settings.get("fraction")
         return _RESAMPLES[self.scheme].format(n=self.n_resamples, fraction=fraction, units=units)
 
+    def _better_size(self) -> list[str]:
+        """A pointer to a top that is clearly stable, if this one is not."""
+        curve = self.curve[self.curve["k"] <= (self.curve["k"].max() + 1) / 2]
+        gained = _gained(curve["low"], curve["shuffled"])
+        if self.verdict == "stable" or not gained.max() >= _VERDICTS[0][0]:
+            return []
+        best = curve.loc[gained.idxmax()]
+        return [
+            f"The top {best.k:,.0f} is stable: {best.nogueira:.2f}, against {best.shuffled:.2f}."
+        ]
+
     def summary(self) -> list[str]:
         unit = "feature" if self.group is None else "redundancy group"
         sets = f"top {counted(self.k, unit)}" if self.k else "subset"
@@ -120,6 +137,7 @@ class Stability(Result):
                 f"Monte Carlo error: endless resampling of this table would give {low:.2f} to "
                 f"{high:.2f} (95%). That says nothing of a new sample."
             )
+            lines += self._better_size()
         entered = f"{counted(self.n_ever, unit)} entered a set at least once"
         if self.k is None:
             entered += f", and the mean size is {self.mean_size:.1f}"

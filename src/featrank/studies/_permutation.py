@@ -30,10 +30,11 @@ from featrank.studies._job import Job
 
 _TIE = 1e-9  # relative: equal statistics can differ by the order of a sum
 _HELD_CELLS = 1 << 23  # of copies, in memory at once
-_SPARE_WORK = 1 << 25  # cells times shuffles that are spent on precision beyond the decision
+_SPARE_WORK = 1 << 24  # cells times shuffles that are spent on precision beyond the decision
 _LARGE_TABLE = 1 << 25  # cells
 _TALL = 10_000  # rows
 _MOST_PLAIN_WORK = 1 << 31  # rows times shuffles, where they cannot be crossed
+_SHARP = 0.005  # a q-value that need not be known better
 _PILOT = 48
 
 
@@ -117,9 +118,11 @@ class PermutationTest:
                 bound = np.where(leaves, matches[active] + 1, self._hits) / total
                 p_values[active] = np.minimum(p_values[active], bound)
                 active = active[~leaves]
-                decided = passes(benjamini_hochberg(p_values)[active], level)
-                if decided.sum() * n_rows * total > 4 * self._spare:
-                    active = active[~decided]
+                q_values = benjamini_hochberg(p_values)[active]
+                decided, sharp = passes(q_values, level), passes(q_values, min(level, _SHARP))
+                # Going on cannot undo a discovery. Where it is cheap, it sharpens the q-values.
+                cheap = (decided & ~sharp).sum() * n_rows * total <= 6 * self._spare
+                active = active[~(sharp if cheap else decided)]
                 advance()
                 if not len(active):
                     break
