@@ -91,7 +91,5 @@ def recommended(best: Best, ranker: Any, learner: Any) -> Pipeline:
                 f"Pass it again: best.pipeline({role}=...)."
             )
     selector = Selector(ranker, k=best.size, task=task, random_state=seed)
-    if recipe["categories"]:
-        selector.set_output(transform="pandas")  # an array would lose which columns they are
     steps = {"select": selector, "encode": Encoder(), "learn": chosen.estimator(task, seed)}
     return Pipeline(list(steps.items()))

@@ -15,7 +15,7 @@ from featrank._data.target import CLASSIFICATION, REGRESSION
 from featrank._errors import InputError, check_choice, check_count, check_positive, listing
 from featrank._parallel import checkpoint
 from featrank.methods._parse import _typed, split_outside_brackets
-from featrank.studies.comparison import nested
+from featrank.studies.comparison import linear, nested
 from featrank.studies.comparison.nested import Fold
 
 # Each built-in learner's settings. Whole defaults take whole numbers, the others positive ones.
@@ -32,7 +32,6 @@ SETTINGS: dict[str, dict[str, Any]] = {
 CLASSIFIERS_ONLY = ("nb", "c45")
 MOST_SETTINGS = 1000  # in one learner's grid
 _LARGEST_COUNT = 10_000
-_WIDEST_NEWTON = 300  # encoded columns; past this a Hessian costs more than it saves
 _MOST_COPIES = 10**7
 
 
@@ -86,12 +85,12 @@ class Learner:
 
     def _nested(self, fold: Fold, sizes: Sequence[int]) -> nested.Predictions | None:
         settings, n_classes = self.settings, fold.n_classes
-        narrow = fold.ends[sizes[-1] - 1] <= _WIDEST_NEWTON
+        n_coefficients = fold.ends[sizes[-1] - 1] * fold.targets.n_outputs
         match self.key:
-            case "lr" if narrow and n_classes <= 2:
-                return nested.linear(fold, sizes, settings["C"], "log" if n_classes else "squared")
-            case "svm" if narrow and n_classes and settings["degree"] == 1:
-                return nested.linear(fold, sizes, settings["C"], "hinge")
+            case "lr" if n_coefficients <= linear.MOST_COEFFICIENTS:
+                return linear.regression(fold, sizes, settings["C"])
+            case "svm" if n_classes and settings["degree"] == 1:
+                return linear.support_vectors(fold, sizes, settings["C"])
             case "nb":
                 return nested.naive_bayes(fold, sizes, **settings)
             case "knn":

@@ -82,60 +82,6 @@ def _runs(count: int, effort: int) -> Iterator[tuple[int, int]]:
         yield start, min(start + length, count)
 
 
-def linear(fold: Fold, sizes: Sequence[int], c: float, loss: str) -> Predictions:
-    """Minimise c x the summed "log", "hinge" (squared) or "squared" loss + half the squared norm.
-
-    Newton's method starts from the optimum of the size before.
-    """
-    train, test = (np.vstack([np.ones(part.shape[1]), part]) for part in (fold.train, fold.test))
-    targets = fold.targets.matrix().T
-    coefficients, penalty = np.zeros((len(targets), len(train))), np.ones(len(train))
-    penalty[0] = loss == "hinge"  # liblinear penalises the intercept
-    for size in sizes:
-        checkpoint()
-        width = fold.ends[size - 1] + 1
-        for beta, target in zip(coefficients, targets, strict=True):
-            _newton(train[:width], target, c * fold.weights, penalty[:width], loss, beta[:width])
-        yield (coefficients[:, :width] @ test[:width]).T
-
-
-def _derivatives(raw: np.ndarray, y: np.ndarray, loss: str) -> tuple[np.ndarray, ...]:
-    """Each row's loss, slope and curvature."""
-    if loss == "squared":
-        return (raw - y) ** 2 / 2, raw - y, np.ones(len(y))
-    sign = 2 * y - 1
-    margin = sign * raw
-    if loss == "hinge":
-        short = np.maximum(1 - margin, 0)
-        return short**2, -2 * sign * short, 2.0 * (short > 0)
-    small = np.exp(-np.abs(margin))
-    wrong = np.where(margin > 0, small, 1) / (1 + small)
-    return np.log1p(small) - np.minimum(margin, 0), -sign * wrong, small / (1 + small) ** 2
-
-
-def _newton(
-    X: np.ndarray, y: np.ndarray, cost: np.ndarray, penalty: np.ndarray, loss: str, beta: np.ndarray
-) -> None:
-    losses, slope, curvature = _derivatives(beta @ X, y, loss)
-    objective = cost @ losses + penalty @ beta**2 / 2
-    for _ in range(100):
-        gradient = X @ (cost * slope) + penalty * beta
-        scaled = X * np.sqrt(cost * curvature)
-        step = np.linalg.solve(scaled @ scaled.T + np.diag(penalty), gradient)
-        promised = gradient @ step
-        if loss == "squared" or promised <= 1e-9 * objective:
-            beta -= step
-            return
-        for _ in range(50):
-            tried = beta - step
-            losses, slope, curvature = _derivatives(tried @ X, y, loss)
-            reached = cost @ losses + penalty @ tried**2 / 2
-            if reached <= objective - 1e-4 * promised:
-                break
-            step, promised = step / 2, promised / 2
-        beta[:], objective = tried, reached
-
-
 def naive_bayes(fold: Fold, sizes: Sequence[int], smoothing: float) -> Predictions:
     """Log-odds, which do not saturate. Each feature adds its term to a running sum."""
     shares = (fold.y == np.arange(fold.n_classes)[:, None]) * fold.weights

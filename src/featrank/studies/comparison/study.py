@@ -234,7 +234,6 @@ def _best(
             "plain": _plain(learner.settings) == learner.settings,
             "task": job.target.task,
             "random_state": job.seed,
-            "categories": bool(job.table.levels),
         },
     )
     best.given.update(ranker=method, learner=learner)

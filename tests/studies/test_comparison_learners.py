@@ -1,0 +1,177 @@
+"""Each quick learner against the scikit-learn estimator that `best.pipeline()` would hold."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from scipy.special import expit, softmax
+from sklearn.metrics import r2_score, roc_auc_score
+from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
+from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from featrank._kernels.subset_trees import add_trees
+from featrank.estimators.neighbours import NeighboursClassifier, NeighboursRegressor
+from featrank.studies.comparison import nested, scoring
+from featrank.studies.comparison.learners import Learner
+
+pytestmark = pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
+SIZES = [1, 2, 5]
+
+
+def make_fold(n_classes, weighted=False, n_rows=90, width=5, n_test=40):
+    rng = np.random.default_rng(n_classes)
+    X = rng.standard_normal((width, n_rows + n_test))
+    X[1] = X[1] * 0.5 + 0.2  # columns need not be standardised, as 0/1 ones are not
+    signal = X[0] + X[1] * X[2] + 0.7 * rng.standard_normal(n_rows + n_test)
+    y = signal.argsort().argsort() * n_classes // len(signal) if n_classes else 50 + 9 * signal
+    return nested.Fold(
+        train=X[:, :n_rows].copy(),
+        test=X[:, n_rows:].copy(),
+        ends=np.arange(1, width + 1),
+        sources=rng.permutation(width),
+        y=y[:n_rows].astype(float),
+        weights=rng.uniform(0.3, 2, n_rows) if weighted else np.ones(n_rows),
+        n_classes=n_classes,
+        seed=0,
+    )
+
+
+def pairs(key, fold, sizes=SIZES, **settings):
+    """For each size: our predictions, the fitted twin, and its test rows."""
+    learner = Learner(key, key, settings)
+    assert learner._nested(fold, sizes) is not None
+    for size, ours in zip(sizes, learner.predictions(fold, sizes), strict=True):
+        columns = fold.columns(size)
+        twin = learner.estimator("classification" if fold.n_classes else "regression", 0)
+        twin.fit(fold.train[columns].T, fold.y, sample_weight=fold.weights)
+        yield ours, twin, fold.test[columns].T
+
+
+def chances(twin, X):
+    found = twin.predict_proba(X)
+    return found[:, 1:] if found.shape[1] == 2 else found
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(("key", "tolerance"), [("lr", 1e-4), ("nb", 1e-10), ("adaboost", 1e-9)])
+def test_log_odds_equal_scikit_learn(key, tolerance, n_classes, weighted):
+    settings = {"rounds": 12} if key == "adaboost" else {}
+    for ours, twin, X in pairs(key, make_fold(n_classes, weighted), **settings):
+        assert_allclose(expit(ours), chances(twin, X), atol=tolerance)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize(("n_rows", "width"), [(90, 5), (30, 450)])
+def test_margins_equal_linear_svc(n_classes, n_rows, width):
+    fold = make_fold(n_classes, True, n_rows, width)
+    for ours, twin, X in pairs("svm", fold, [2, width], C=0.1):
+        assert_allclose(ours, twin.decision_function(X).reshape(ours.shape), atol=1e-3)
+
+
+def test_ridge_equals_scikit_learn():
+    for ours, twin, X in pairs("lr", make_fold(0, True), C=0.2):
+        assert_allclose(ours[:, 0], twin.predict(X), rtol=1e-10)
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_neighbours_equal_scikit_learn_without_ties(n_classes):
+    fold = make_fold(n_classes)
+    for size, ours in zip(SIZES, nested.neighbours(fold, SIZES, 5), strict=True):
+        kind = KNeighborsClassifier if n_classes else KNeighborsRegressor
+        peer, X = kind(5).fit(fold.train[:size].T, fold.y), fold.test[:size].T
+        assert_allclose(ours, chances(peer, X) if n_classes else peer.predict(X)[:, None])
+
+
+@pytest.mark.parametrize("k", [1, 5, 500])
+def test_tied_and_weighted_neighbours_follow_the_definition(k):
+    rng = np.random.default_rng(k)
+    train, test = rng.integers(3, size=(4, 61)) / 7, rng.integers(3, size=(4, 19)) / 7
+    y, weights = rng.random(61), rng.choice([0.25, 1, 3], 61)
+    ours = nested.votes(train, test, np.array([1, 3, 4]), nested.Targets.of(y, 0), weights, k)
+    for stage, width in enumerate([1, 3, 4]):
+        for row in range(19):
+            distance = (((train[:width] - test[:width, [row]]) * 7) ** 2).sum(axis=0).round()
+            enough = (d for d in np.unique(distance) if weights[distance <= d].sum() >= k)
+            voters = distance <= next(enough, np.inf)
+            assert ours[stage, row, 0] == pytest.approx(
+                np.average(y[voters], None, weights[voters])
+            )
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_one_tree_equals_scikit_learn(n_classes):
+    # On one column there is no choice between equally good columns to make at random.
+    fold, copies = make_fold(n_classes), np.random.default_rng(0).integers(4, size=(1, 90))
+    out, targets = np.zeros((40, fold.targets.n_outputs)), fold.targets
+    add_trees(
+        fold.levels, fold.narrow_test, np.array([0]), targets.slot, targets.value,
+        copies.astype(np.uint32), np.zeros(1), np.zeros(1, np.int64), 1, out,
+    )  # fmt: skip
+    peer = (DecisionTreeClassifier if n_classes else DecisionTreeRegressor)()
+    peer.fit(fold.train[:1].T, fold.y, sample_weight=copies[0])
+    X = fold.test[:1].T
+    assert_allclose(out, chances(peer, X) if n_classes else peer.predict(X)[:, None])
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_forest_is_as_near_to_scikit_learn_as_its_trees_allow(n_classes):
+    fold = make_fold(n_classes, width=6)
+    [ours] = nested.forest(fold, [6], 3000)
+    [(_, twin, X)] = pairs("rf", fold, [6], trees=200)
+    each = np.array(
+        [chances(tree, X) if n_classes else tree.predict(X)[:, None] for tree in twin.estimators_]
+    )
+    squared_error = ((ours - each.mean(axis=0)) ** 2).mean()
+    assert squared_error < 1.6 * each.var(axis=0).mean() * (1 / 200 + 1 / 3000)
+
+
+@pytest.mark.parametrize(("n_classes", "hidden"), [(0, 16), (2, 5), (3, 20)])
+def test_network_equals_scikit_learn_from_the_same_start(n_classes, hidden):
+    fold = make_fold(n_classes, n_rows=230)
+    X, y = fold.train.T, fold.y if n_classes else (fold.y - 50) / 9
+    learner = Learner("mlp", "mlp", {"hidden": hidden, "epochs": 30})
+    twin = learner.estimator("classification" if n_classes else "regression", 0)
+    twin = getattr(twin, "regressor", twin).set_params(shuffle=False)
+    twin.set_params(learning_rate_init=1e-300, max_iter=1).fit(X, y)  # shows its starting weights
+    start = [np.vstack(layer) for layer in zip(twin.coefs_, twin.intercepts_, strict=True)]
+    twin.set_params(learning_rate_init=0.01, max_iter=30).fit(X, y)
+
+    first, second = nested.trained_layers(
+        start, X, nested.Targets.of(y, n_classes).matrix(), fold.weights, classify=n_classes > 0,
+        orders=np.arange(230, dtype=np.uint32)[None], epochs=30, rate=0.01,
+    )  # fmt: skip
+    raw = np.maximum(X @ first[:-1] + first[-1], 0) @ second[:-1] + second[-1]
+    ours = {0: raw, 2: expit(raw), 3: softmax(raw, axis=1)}[n_classes]
+    assert_allclose(ours, chances(twin, X) if n_classes else twin.predict(X)[:, None], atol=1e-4)
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 4])
+def test_scores_equal_scikit_learn(n_classes):
+    rng = np.random.default_rng(0)
+    y, weights = rng.permutation(60) % (n_classes or 7), rng.uniform(0.5, 2, 60)
+    predicted = rng.integers(-3, 4, size=(3, 60, n_classes if n_classes > 2 else 1)).astype(float)
+    ours = scoring.Test(np.arange(60), y.astype(float), weights, n_classes).scores(predicted)
+    for score, columns in zip(ours, predicted, strict=True):
+        truths = [y == label for label in range(n_classes)] if n_classes > 2 else [y]
+        metric = roc_auc_score if n_classes else r2_score
+        each = [metric(t, p, sample_weight=weights) for t, p in zip(truths, columns.T, strict=True)]
+        assert score == pytest.approx(np.mean(each))
+
+
+@pytest.mark.parametrize("n_classes", [0, 2, 3])
+def test_influence_is_the_slope_of_the_score_in_a_rows_weight(n_classes):
+    rng = np.random.default_rng(1)
+    y, weights = (np.arange(30) % (n_classes or 7)).astype(float), rng.uniform(0.5, 2, 30)
+    predicted = rng.integers(5, size=(1, 30, 3 if n_classes > 2 else 1)).astype(float)
+    test = scoring.Test(np.arange(30), y, weights, n_classes)
+    nudged = [
+        test._replace(weights=weights * (1 + 1e-6 * row)).scores(predicted) for row in np.eye(30)
+    ]
+    slopes = (np.ravel(nudged) - test.scores(predicted)) / 1e-6
+    assert_allclose(test.influence(predicted[0]), slopes, atol=1e-6)
+
+
+@parametrize_with_checks([NeighboursClassifier(), NeighboursRegressor()])
+def test_neighbours_are_scikit_learn_estimators(estimator, check):
+    check(estimator)
