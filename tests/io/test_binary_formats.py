@@ -189,7 +189,7 @@ def test_h5ad(tmp_path):
 
 @pytest.mark.parametrize("extension", ["parquet", "feather", "xlsx", "mat", "npz"])
 def test_a_damaged_file(load, extension):
-    with pytest.raises(InputError, match=f"Cannot read 'a.{extension}'"):
+    with pytest.raises(InputError, match=f"Cannot (read 'a.{extension}'|open the workbook)"):
         load(b"not what it says" * 20, name=f"a.{extension}")
 
 

@@ -185,13 +185,14 @@ def read_h5ad(content: Content, options: Options) -> Table:
     if options.features_in_rows:
         matrix, rows, features = matrix.T, features, rows
     side = {"obs_names": as_text(rows.index.to_numpy())}
-    side |= {str(name): _from_pandas(column) for name, column in rows.items()}
+    side |= {str(name): from_pandas(column) for name, column in rows.items()}
     table = _table(matrix, list(map(str, features.index)), side, options)
     table.roles["id"] = "obs_names"
     return table
 
 
-def _from_pandas(column: pd.Series) -> Column:
+def from_pandas(column: pd.Series) -> Column:
+    """A column of annotations: declared categories and numbers as they are, the rest as text."""
     if isinstance(column.dtype, pd.CategoricalDtype):
         return column.array
     values = column.to_numpy()

@@ -23,7 +23,7 @@ _MANY_COLUMNS = 500
 def dealt(table: Table, options: Options, name: str) -> Loaded:
     """`table` with every column given its role and its kind."""
     names = dict.fromkeys([*table.side, *table.columns, *table.matrix_names])
-    roles = _roles(table, names, options)
+    roles = roles_of(table, names, options)
     ignored = {
         find(wanted, names, "column to ignore called")
         for wanted in options.ignore
@@ -64,7 +64,8 @@ def dealt(table: Table, options: Options, name: str) -> Loaded:
     )
 
 
-def _roles(table: Table, names: dict[str, None], options: Options) -> dict[str, str]:
+def roles_of(table: Table, names: dict[str, None], options: Options) -> dict[str, str]:
+    """The column of each role: the one that the caller named, or else the format's own."""
     given = {
         role: find(wanted, names, f"{role} column")
         for role in ("target", "id", "group", "weight")

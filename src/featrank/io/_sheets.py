@@ -9,7 +9,7 @@ from datetime import date, datetime, timedelta
 from typing import IO, Any
 
 import numpy as np
-from python_calamine import CalamineWorkbook, MergedCellsNotSupported
+from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from featrank._errors import InputError, listing
 from featrank.io._kinds import whole_if_possible
@@ -26,7 +26,14 @@ Grid = list[list[Any]]
 
 def read_sheet(content: Content, options: Options) -> Table:
     _check_extents(content.stream)
-    with CalamineWorkbook.from_filelike(content.stream) as book:
+    try:
+        book = CalamineWorkbook.from_filelike(content.stream)
+    except CalamineError as error:
+        raise InputError(
+            f"Cannot open the workbook ({error}). It may be damaged, have a password, or hold a "
+            "stray cell very far from the table. Save the table again in a new workbook."
+        ) from error
+    with book:
         grid, above, remarks = _chosen(book, options)
 
     def rows() -> Iterator[Row]:

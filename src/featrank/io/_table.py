@@ -18,7 +18,7 @@ from featrank.io._options import Options, option
 from featrank.io.writing import unguarded
 
 _PADDING = " \t\r\n\0\u200b\ufeff\u3000\u2009"
-_ROW_NAMES = ("", "Unnamed: 0")  # how R and pandas head the row names
+ROW_NAMES = ("", "Unnamed: 0")  # how R and pandas head the row names
 USUAL_TARGETS = ("class", "target", "label")
 
 
@@ -134,7 +134,7 @@ def named(names: Sequence[str], columns: Sequence[Column], options: Options) -> 
     for position, (name, column) in enumerate(zip(names, columns, strict=True)):
         if not name and is_blank(column).all():
             continue
-        if name in _ROW_NAMES and not kept and not table.side and _could_name_rows(column):
+        if name in ROW_NAMES and not kept and not table.side and _could_name_rows(column):
             key = "row names" if "row names" not in names else "row names (unnamed column)"
             table.side[key], table.roles["id"] = column, key
             continue

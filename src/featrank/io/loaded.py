@@ -55,7 +55,7 @@ class Loaded:
         summary = (
             f"Read {self.name}: {counted(len(self.y), 'row')}, "
             f"{counted(kinds.total(), 'feature')} ({by_kind}), "
-            f"{counted(n_missing, 'missing cell')}. Target {self.y.name!r}: {_outcomes(self.y)}."
+            f"{counted(n_missing, 'missing cell')}. Target {self.y.name!r}: {outcomes(self.y)}."
         ) + "".join(
             f" Row {role}: {column.name!r}." for role, column in roles.items() if column is not None
         )
@@ -82,7 +82,8 @@ def _census(X: Any) -> tuple[Counter[str], int]:
     return kinds, sum(int(pd.isna(values).sum()) for values in stored)
 
 
-def _outcomes(y: pd.Series) -> str:
+def outcomes(y: pd.Series) -> str:
+    """The classes of a target with their counts, or its range."""
     counts = y.value_counts(sort=False).sort_index()
     counts = counts[counts > 0]
     if y.dtype.kind in "iufM" and len(counts) > 2:

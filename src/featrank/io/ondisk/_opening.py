@@ -16,11 +16,11 @@ from featrank._data.tables import Table as Features
 from featrank._errors import InputError, suggest
 from featrank._parallel import Memory
 from featrank._text import counted, inert
-from featrank.io._matrices import _from_pandas
+from featrank.io._matrices import from_pandas
 from featrank.io._options import Options
-from featrank.io._roles import _roles, dealt
-from featrank.io._table import _ROW_NAMES, Table, as_text, distinct, find, named
-from featrank.io.loaded import Loaded, _outcomes, shortened
+from featrank.io._roles import dealt, roles_of
+from featrank.io._table import ROW_NAMES, Table, as_text, distinct, find, named
+from featrank.io.loaded import Loaded, outcomes, shortened
 from featrank.io.ondisk._arrays import h5ad_matrix, hdf5, mapped_matrix, npy_matrix
 from featrank.io.ondisk._parquet import Parquet
 from featrank.io.ondisk._stored import Source, StoredTable, reading
@@ -42,7 +42,7 @@ class Opened(Loaded):
         summary = (
             f"Reading {self.name} in blocks of columns: {counted(len(self.y), 'row')}, "
             f"{counted(self.X.n_columns, 'feature')} ({len(self.X.levels):,} nominal). "
-            f"Target {self.y.name!r}: {_outcomes(self.y)}."
+            f"Target {self.y.name!r}: {outcomes(self.y)}."
         ) + "".join(f" Row {role}: {c.name!r}." for role, c in roles.items() if c is not None)
         return "\n".join([inert(summary), *shortened(self.remarks)])
 
@@ -85,7 +85,7 @@ def open_table(
     options = Options(target, **keywords | lists)
     file, outline = _outlined(source, memory, options)
     names = dict.fromkeys([*outline.side, *outline.columns])
-    roles = _roles(outline, names, options)
+    roles = roles_of(outline, names, options)
     ignored = {find(wanted, names, "column to ignore called") for wanted in options.ignore}
     kinds = {find(wanted, names, "column"): kind for wanted, kind in options.kinds.items()}
 
@@ -171,7 +171,7 @@ def _outlined(
         if kind == "h5ad":
             rows, columns = _annotations(path)
             outline = Table({}, {"obs_names": as_text(rows.index.to_numpy())})
-            outline.side |= {str(name): _from_pandas(column) for name, column in rows.items()}
+            outline.side |= {str(name): from_pandas(column) for name, column in rows.items()}
             outline.columns = _numbered(distinct(list(map(str, columns.index)), options, []))
             outline.roles["id"] = "obs_names"
             return h5ad_matrix(path, memory), outline
@@ -185,7 +185,7 @@ def _parquet_outline(file: Parquet, options: Options) -> Table:
     if not file.n_rows:
         raise InputError("There are no rows of data.")
     # Whether a column without a name is a feature depends on its cells.
-    looked_at = {j: file.column(j) for j, name in enumerate(file.names) if name in _ROW_NAMES}
+    looked_at = {j: file.column(j) for j, name in enumerate(file.names) if name in ROW_NAMES}
     outline = named(file.names, [looked_at.get(j, j) for j in range(file.n_columns)], options)
     places = {id(cells): j for j, cells in looked_at.items()}
     outline.columns = {name: places.get(id(j), j) for name, j in outline.columns.items()}
