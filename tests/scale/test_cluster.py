@@ -19,14 +19,13 @@ import featrank as fr
 from featrank._parallel import Runner
 from featrank._parallel.cluster import Cluster
 from featrank._parallel.parcels import Parcel
-from featrank.cli import main
+from featrank.cli import invoke
 
 LOOPBACK = {
     "host": "127.0.0.1",
     "scheduler_port": 0,
     "dashboard_address": None,
     "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    "worker_dashboard_address": "127.0.0.1:0",
     "silence_logs": 50,
 }
 
@@ -151,7 +150,9 @@ def test_the_command_line(client, log, tmp_path, capsys):
     messy().to_parquet(path := tmp_path / "a.parquet")
     printed = []
     for more in ([], ["--scheduler", client.scheduler.address]):
-        assert not main(["rank", str(path), "-t", "outcome", "-m", "nb", "--format", "csv", *more])
+        assert not invoke(
+            ["rank", str(path), "-t", "outcome", "-m", "nb", "--format", "csv", *more]
+        )
         printed.append(capsys.readouterr().out)
     assert printed[0] == printed[1]
     assert log.count("on_blocks")

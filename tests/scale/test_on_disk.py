@@ -193,7 +193,7 @@ def test_h5ad(tmp_path, form, compression):
     rows, columns = np.flatnonzero(X[:, 50] == 0), np.array([7, 0, 150, 1])
     expected = fr.rank(frame.iloc[rows, columns], labels.iloc[rows], "lr")
     assert_same(fr.rank(backed[rows, columns], "kind", "lr"), expected)
-    with pytest.raises(ValueError, match="no column 'knd' in obs. Did you mean 'kind'"):
+    with pytest.raises(ValueError, match=r"no column 'knd' in obs\. Did you mean 'kind'"):
         fr.rank(backed, "knd")
     backed.file.close()
 

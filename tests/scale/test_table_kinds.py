@@ -123,3 +123,16 @@ def test_frames_of_every_library(library, names, copied, monkeypatch):
 def test_a_pandas_index_saved_in_arrow_is_no_feature():
     frame = mixed_frame().sample(frac=1, random_state=0)
     assert as_table(pa.Table.from_pandas(frame)).names == list(frame)
+
+
+@pytest.mark.parametrize("library", [lambda table: table, pl.from_arrow])
+@pytest.mark.parametrize("gaps", [False, True])
+def test_a_column_keeps_its_values_beside_any_other_type(library, gaps):
+    kinds = ["i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"]
+    limits = [np.iinfo(kind) if kind[0] != "f" else np.finfo(kind) for kind in kinds]
+    columns = [np.array([k.min, k.max, 1], kind) for k, kind in zip(limits, kinds, strict=True)]
+    mask = np.array([False, False, gaps])
+    table = as_table(library(pa.table([pa.array(x, mask=mask) for x in columns], kinds)))
+    expected = np.where(mask, np.nan, [x.astype(np.float64) for x in columns])
+    for pair in map(np.array, np.ndindex(len(kinds), len(kinds))):
+        assert_array_equal(table.dense(pair), expected[pair])

@@ -168,14 +168,11 @@ class ArrowTable(_MixedTable):
     def __init__(self, table: Any) -> None:
         index = saved_index(table.schema)
         self._table = table.drop_columns(index) if index else table
-        kinds = self._table.schema.types
-        odd = {kind for kind in set(kinds) if not is_plain_arrow(kind)}
-        names = self._table.schema.names
-        others = {
-            j: self._table.column(j).to_pandas().rename(names[j])
-            for j, kind in enumerate(kinds if odd else ())
-            if kind in odd
-        }
+        names, odd = (
+            self._table.schema.names,
+            np.flatnonzero(~plain_arrow(self._table.schema.types)),
+        )
+        others = {j: self._table.column(j).to_pandas().rename(names[j]) for j in odd.tolist()}
         super().__init__(self._table.shape, names, others)
 
     def _numbers(self, columns: Columns) -> np.ndarray:
@@ -191,11 +188,13 @@ def saved_index(schema: Any) -> list[str]:
     return [name for name in listed if isinstance(name, str) and schema.get_field_index(name) >= 0]
 
 
-def is_plain_arrow(kind: Any) -> bool:
-    """Whether `arrow_matrix` takes columns of this type."""
-    from pyarrow import types
+def plain_arrow(kinds: Sequence[Any]) -> np.ndarray:
+    """Which of these types `arrow_matrix` takes. Beside an int64, it would wrap a uint64 around."""
+    from pyarrow import type_for_alias
 
-    return bool(types.is_integer(kind) or types.is_float32(kind) or types.is_float64(kind))
+    aliases = ("i1", "i2", "i4", "i8", "u1", "u2", "u4", "f4", "f8")
+    plain = [type_for_alias(alias).id for alias in aliases]
+    return np.isin([kind.id for kind in kinds], plain)
 
 
 def arrow_matrix(table: Any) -> np.ndarray:

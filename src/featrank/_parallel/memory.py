@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import ctypes
 import os
 import re
+import sys
 from dataclasses import dataclass
 from math import inf
 from numbers import Real
@@ -11,7 +13,8 @@ from numbers import Real
 from featrank._errors import InputError
 
 _SIZE = re.compile(r"(\d+\.?\d*(?:e\+?\d+)?|\.\d+) *(?:([kmgt])(i?))?b?", re.IGNORECASE)
-_LEAST = 10**6
+_LEAST = 10**4  # a smaller number was surely meant as megabytes or gigabytes
+_UNAVOIDABLE = 32e6  # loading the kernels takes more
 
 
 @dataclass(frozen=True)
@@ -33,7 +36,7 @@ class Memory:
             size = float(given)
         if not _LEAST <= size < inf:
             raise InputError(
-                "memory_limit (--memory-limit) must be a size of at least 1 MB, in bytes or as "
+                "memory_limit (--memory-limit) must be a size of at least 10 kB, in bytes or as "
                 f"text such as '500MB' or '2GB', not {given!r}."
             )
         return cls(int(size))
@@ -51,9 +54,20 @@ class Memory:
                 f"{spelled(self.room)}. {remedy}"
             )
 
+    def require_overhead(self, n_bytes: float, work: str, remedy: str) -> None:
+        """As `require`, for what any method needs. A tiny limit then only asks for tiny blocks."""
+        if n_bytes > _UNAVOIDABLE:
+            self.require(n_bytes, work, remedy)
+
     def most(self, count: int, bytes_each: float, share: float = 0.25) -> int:
         """`count`, or as many as fit in a `share` of the room. Never none."""
         return int(max(1, min(count, self.room * share / max(bytes_each, 1))))
+
+
+def release_freed() -> None:
+    """Give freed memory back. glibc keeps it for the thread that freed it, and not for others."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def spelled(n_bytes: float) -> str:

@@ -12,7 +12,9 @@ from featrank._data.draws import Draws
 from featrank._data.tables import Table
 from featrank._kernels.sorting import Block
 from featrank._parallel import Resident, Runner, checkpoint
+from featrank._parallel.memory import release_freed
 from featrank.methods._base import ColumnMethod, Method, Scores, TableMethod
+from featrank.methods._crossvalidated import Measured
 
 Outcome = TypeVar("Outcome")
 
@@ -22,9 +24,12 @@ _COLUMN_OVERHEAD = 8  # what an empty column costs, in cells
 _DRAW_CELLS = 1 << 22  # rows times draws held at once
 _HELD_SCORES = 1 << 24  # columns times draws
 _KEPT_CELLS = 1 << 25  # sorted cells kept between calls
+_TALL = 1 << 19  # rows, from which dealing the folds leaves much freed memory behind
 
-# Peak bytes, as measured: of a kept cell, a cell at work, a row of a draw, a score, and a column.
-_KEPT_BYTES, _WORK_BYTES, _DRAW_BYTES, _SCORE_BYTES, _COLUMN_BYTES = 16, 120, 80, 64, 200
+# Peak bytes, as measured.
+_KEPT_BYTES, _COUNTED_BYTES, _FITTED_BYTES = 16, 60, 130  # a cell: kept, or at work
+_CLASS_BYTES, _NUMBER_BYTES = 80, 150  # a row of a draw, by the kind of target
+_SCORE_BYTES, _COLUMN_BYTES = 64, 200
 
 # Freeing one large array makes glibc keep smaller ones for reuse (its dynamic mmap threshold, in
 # mallopt(3)). Otherwise each block's arrays get new pages, which costs as much as sorting them.
@@ -42,9 +47,8 @@ class Engine(Resident):
         self._spans: list[slice] = []
         if keep and self._reach[-1] <= runner.memory.most(_KEPT_CELLS, _KEPT_BYTES):
             self._kept = {}
-        self._block_cells = runner.memory.most(table.block_cells, _WORK_BYTES)
-        largest = max(int(sizes.max()), min(self._block_cells, int(self._reach[-1])))
-        self._task_bytes = _WORK_BYTES * largest + table.load_bytes
+        self._block_cells = runner.memory.most(table.block_cells, _FITTED_BYTES)
+        self._largest = max(int(sizes.max()), min(self._block_cells, int(self._reach[-1])))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Engine, (self.table, self.runner, self._kept is not None)  # a worker sorts its own
@@ -57,19 +61,20 @@ class Engine(Resident):
         """Runs of draws that are small enough to build and score at once."""
         n_rows, n_columns = self.table.n_rows, self.table.n_columns
         wanted = min(_DRAW_CELLS // n_rows, _HELD_SCORES // n_columns)
-        size = self.runner.memory.most(wanted, _DRAW_BYTES * n_rows + _SCORE_BYTES * n_columns)
+        size = self.runner.memory.most(wanted, _CLASS_BYTES * n_rows + _SCORE_BYTES * n_columns)
         return (slice(start, min(start + size, n_draws)) for start in range(0, n_draws, size))
 
     def check_fits(self, methods: Sequence[Method], draws: Draws) -> None:
         """Refuse methods that cannot run in the memory there is, even on one thread."""
-        table, memory = self.table, self.runner.memory
-        least = self._task_bytes + _DRAW_BYTES * table.n_rows + _COLUMN_BYTES * table.n_columns
+        table, memory, leaves = self.table, self.runner.memory, _leaves(methods)
+        least = self._task_bytes(leaves) + _COLUMN_BYTES * table.n_columns
+        least += (_CLASS_BYTES if draws.n_classes else _NUMBER_BYTES) * table.n_rows
         shape = f"{table.n_rows:,} rows by {table.n_columns:,} columns"
-        memory.require(least, f"Scoring {shape}", "Allow more memory, or use part of the table.")
-        for leaf in _leaves(methods):
+        memory.require_overhead(least, f"Scoring {shape}", "Allow more, or use part of the table.")
+        for leaf in leaves:
             if isinstance(leaf, TableMethod):
                 memory.require(
-                    self._draw_bytes(leaf, draws),
+                    leaf.memory(table, draws[:1]),
                     f"{leaf} on {shape}",
                     "Allow more memory, or first keep the best columns by a method that scores "
                     "one at a time, such as info_gain or lr.",
@@ -84,8 +89,8 @@ class Engine(Resident):
         if by_column:
             for method in by_column:
                 method.prepare(draws)
-            effort = len(draws) * len(by_column)
-            blocks = self.map_blocks(_score_block, by_column, draws, details, effort=effort)
+            effort, shared = len(draws) * len(by_column), (by_column, draws, details)
+            blocks = self._map_blocks(_score_block, shared, effort, self._task_bytes(by_column))
             for leaf, parts in zip(by_column, zip(*blocks, strict=True), strict=True):
                 found[leaf] = Scores.join(parts, 1)
         for leaf in leaves:
@@ -93,10 +98,9 @@ class Engine(Resident):
                 found[leaf] = self._score_table(leaf, draws, details)
         return [_combined(method, found, draws, details) for method in methods]
 
-    def _draw_bytes(self, method: TableMethod, draws: Draws) -> int:
-        if hasattr(method, "memory"):
-            return int(method.memory(self.table, draws[:1] if len(draws) > 1 else draws))
-        return 400 * self.table.n_rows if method.per_column else 24 * int(self._reach[-1])
+    def _task_bytes(self, methods: Sequence[Method]) -> int:
+        fitted = any(isinstance(method, Measured) for method in methods)
+        return (_FITTED_BYTES if fitted else _COUNTED_BYTES) * self._largest + self.table.load_bytes
 
     def _score_table(self, method: TableMethod, draws: Draws, details: bool) -> Scores:
         cluster, count = self.runner.cluster, self.table.n_columns
@@ -107,7 +111,9 @@ class Engine(Resident):
             return Scores.join(parts, 1)
         if method.many_draws or len(draws) == 1:
             return method.score(self, draws, details)
-        runner = self.runner.within_memory(self._draw_bytes(method, draws) + self._task_bytes)
+        runner = self.runner.within_memory(
+            method.memory(self.table, draws[:1]) + self._task_bytes([])
+        )
         each = runner.map(
             _score_draw, range(len(draws)), self, method, draws, details, label="Ranking"
         )
@@ -121,7 +127,14 @@ class Engine(Resident):
         `effort` is about how many passes the task makes over a block. No answer may depend on
         which columns share a block.
         """
-        runner = self.runner.within_memory(self._task_bytes)
+        return self._map_blocks(task, shared, effort, self._task_bytes([]))
+
+    def _map_blocks(
+        self, task: Callable[..., Outcome], shared: tuple[Any, ...], effort: int, task_bytes: int
+    ) -> list[Outcome]:
+        runner = self.runner.within_memory(task_bytes)
+        if runner.width > 1 and self.table.n_rows >= _TALL:
+            release_freed()
         slots = runner.n_jobs if runner.cluster is None else max(runner.cluster.slots, 1)
         # Heavy work gets more, smaller tasks, which keeps threads and the progress bar even.
         cells = int(self._reach[-1])

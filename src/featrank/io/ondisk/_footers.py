@@ -24,7 +24,7 @@ _DAMAGED = "its footer is damaged"
 
 
 class Piece(NamedTuple):
-    """Some row groups of a file. `parts` are the stretches of the file that make up their footer."""
+    """Some row groups of a file. `parts` make up their footer, mostly as stretches of it."""
 
     path: Path
     file_size: int
@@ -62,7 +62,9 @@ def pieces_of(path: Path, memory: Memory, parsed_bytes: int) -> list[Piece]:
         whole = range(start, size - 8)
         if len(whole) * PARSED_GROWTH <= parsed_bytes:
             return [Piece(path, size, (whole,))]
-        memory.require(len(whole), f"The footer of {path.name!r}", "Write fewer row groups.")
+        memory.require_overhead(
+            len(whole), f"The footer of {path.name!r}", "Write fewer row groups."
+        )
         header, edges = _row_group_edges(_bytes_at(file, whole))
     head, tail = whole[:header], whole[edges[-1] :]
     # A piece repeats the schema, so its row groups should outweigh that.

@@ -18,7 +18,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from featrank._data.columns import Converted, convert
-from featrank._data.frames import arrow_matrix, is_plain_arrow, saved_index
+from featrank._data.frames import arrow_matrix, plain_arrow, saved_index
 from featrank._errors import InputError, listing
 from featrank._parallel import Memory, checkpoint
 from featrank.io._arrow import from_arrow
@@ -35,6 +35,7 @@ _MOST_OPEN_FILES = 64
 _FEW_COLUMNS = 100  # their footers are quick enough to parse again for each load
 _COLUMN_BYTES = 4000  # pyarrow's schemas, and the first row group's part of the footer
 _LEVEL_BYTES = 300
+_NEVER_LABELS = (pa.bool_(), pa.float16(), pa.uint64(), pa.null())
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
@@ -59,8 +60,7 @@ class Parquet(Source):
         self._partitions = _partitions(path, self._pieces, set(self._stored))
         self.names = [*self._stored, *self._partitions]
         self._types = [*schema.types, *[pa.string()] * len(self._partitions)]
-        odd = {kind for kind in set(self._types) if not is_plain_arrow(kind)}
-        self._odd = np.array([kind in odd for kind in self._types], np.bool_)
+        self._odd = ~plain_arrow(self._types)
         super().__init__(path, (sum(self._heights), len(self.names)), memory)
 
     def _survey_pieces(self, memory: Memory) -> tuple[list[int], Any]:
@@ -74,7 +74,9 @@ class Parquet(Source):
                 if not number or piece.path != self._pieces[number - 1].path:
                     schema = _joined(schema, file.schema_arrow, piece.path)
                     work = f"Opening {len(schema):,} columns of Parquet"
-                    memory.require(_COLUMN_BYTES * len(schema), work, "Save them as a .npy file.")
+                    memory.require_overhead(
+                        _COLUMN_BYTES * len(schema), work, "Save them as a .npy file."
+                    )
         return heights, schema
 
     def force_kinds(self, kinds: dict[int, str]) -> None:
@@ -110,7 +112,7 @@ class Parquet(Source):
         unknown = [
             position
             for position in positions[self._odd[positions]].tolist()
-            if not pa.types.is_boolean(self._types[position]) or self.names[position] in self.kinds
+            if self._types[position] not in _NEVER_LABELS or self.names[position] in self.kinds
         ]
         width = max(1, self.load_columns // 4)  # text is wider than numbers
         for first in range(0, len(unknown), width):
@@ -118,7 +120,7 @@ class Parquet(Source):
             for position, cells in zip(some, self._arrow(np.array(some)).columns, strict=True):
                 column, name = self._converted(typist, position, cells), self.names[position]
                 n_levels += 0 if column.levels is None else len(column.levels)
-                self.memory.require(
+                self.memory.require_overhead(
                     _LEVEL_BYTES * n_levels,
                     f"The {n_levels:,} categories up to column {name!r}",
                     "Leave out IDs and free text (--ignore), or allow more memory.",
