@@ -10,12 +10,13 @@ from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
+from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d, validate_data
 
 from featrank._data.frames import as_table
 from featrank._data.tables import Table
 from featrank._data.target import CLASSIFICATION
 from featrank._errors import InputError
+from featrank.estimators.neighbours import refuse_zero_weights
 from featrank.estimators.pipeline import Encoder
 from featrank.studies._job import Job, Options, prepare
 from featrank.studies.comparison.cells import Bench, fitting, mark_grid, ranked_chains
@@ -99,6 +100,7 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):
                 "EnsembleClassifier requires y to be passed, but the target y is None."
             )
         check_classification_targets(labels := column_or_1d(y, warn=True))
+        refuse_zero_weights(sample_weight)
         options: Options = {
             "cv": self.cv,
             "groups": groups,
@@ -153,6 +155,8 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):
         return self.classes_[likeliest]
 
     def _table(self, X: Any, reset: bool) -> Table:
+        if isinstance(X, np.ndarray) and X.dtype.kind in "biufc":  # for scikit-learn's messages
+            check_array(X, dtype=None, ensure_all_finite=False)
         table = as_table(X)
         validate_data(self, X, skip_check_array=True, reset=reset)
         return table

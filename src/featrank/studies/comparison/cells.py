@@ -15,12 +15,15 @@ from featrank._data.draws import Draws
 from featrank._data.encoding import Encoding
 from featrank._data.tables import Table
 from featrank._parallel import Runner
+from featrank._text import counted
 from featrank.studies.comparison.learners import Learner
 from featrank.studies.comparison.ledger import Ledger
 from featrank.studies.comparison.nested import Fold
 from featrank.studies.comparison.rankings import error_text
 from featrank.studies.comparison.scoring import Test
 from featrank.studies.comparison.splits import Splits
+
+_BYTES_A_CELL = 40  # as read, split, encoded, and a learner's copies
 
 
 class Chain(NamedTuple):
@@ -133,6 +136,12 @@ def mark_chains(
         if own and f"scores {number}" not in ledger.entries:
             tasks[number] = chain._replace(sizes=tuple(own))
 
+    widest = max((task.sizes[-1] for task in tasks.values()), default=0)
+    runner.memory.require(
+        _BYTES_A_CELL * widest * bench.table.n_rows,
+        f"Fitting a learner on {counted(widest, 'feature')}",
+        "Use smaller sizes or max_rows, or leave out the baselines.",
+    )
     numbers = sorted(tasks, key=lambda number: -tasks[number].sizes[-1])  # the longest first
     waiting = [tasks[number] for number in numbers]
     with fitting():

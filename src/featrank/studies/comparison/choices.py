@@ -16,6 +16,7 @@ from featrank._order import mean_ranks
 from featrank.studies.comparison.splits import Splits
 
 _TRIMMED = 0.05  # of the sizes, at each end
+_DIGITS = 12  # scores equal to this many are tied, whatever the order of their sums
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,7 +36,8 @@ class Marks:
             return cls(outer, outer, shares).in_hindsight()
         weights = (splits.guides[:, None] == np.arange(splits.n_folds)) * splits.marks[:, None]
         known = ~np.isnan(scores) @ weights
-        guide = np.where(known > 0, np.nan_to_num(scores) @ weights / np.maximum(known, 1), -1e300)
+        guide = np.where(known > 0, np.nan_to_num(scores) @ weights / np.maximum(known, 1), -1e200)
+        guide = guide.round(_DIGITS)
         failed = np.isnan(outer).any(axis=-1, keepdims=True)
         return cls(outer, np.where(failed, -np.inf, guide), shares)
 
@@ -79,7 +81,7 @@ class Marks:
 
 def best_cell(merits: np.ndarray) -> tuple[int, int, int]:
     """The (learner, ranker, size) of the highest merit, and of those the smallest size."""
-    by_size = np.nan_to_num(merits, nan=-np.inf).transpose(2, 0, 1)
+    by_size = np.nan_to_num(merits, nan=-np.inf).round(_DIGITS).transpose(2, 0, 1)
     size, learner, ranker = np.unravel_index(by_size.argmax(), by_size.shape)
     return int(learner), int(ranker), int(size)
 

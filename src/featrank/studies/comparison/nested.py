@@ -83,7 +83,10 @@ def _runs(count: int, effort: int) -> Iterator[tuple[int, int]]:
 
 
 def naive_bayes(fold: Fold, sizes: Sequence[int], smoothing: float) -> Predictions:
-    """Log-odds, which do not saturate. Each feature adds its term to a running sum."""
+    """Each feature adds its term to a running sum.
+
+    Its chances often round to 1. The ties that makes are kept, since a fitted pipeline has them.
+    """
     shares = (fold.y == np.arange(fold.n_classes)[:, None]) * fold.weights
     priors = shares.sum(axis=1)
     shares /= priors[:, None]
@@ -102,7 +105,8 @@ def naive_bayes(fold: Fold, sizes: Sequence[int], smoothing: float) -> Predictio
                 gaps = (fold.test[done:width] - means[label, done:width, None]) ** 2
                 joint[label] -= ((gaps / spread[:, None]).sum(axis=0) + np.log(spread).sum()) / 2
         done = width
-        yield log_odds(joint.T)
+        chances = np.exp(joint - np.logaddexp.reduce(joint)).T[:, fold.n_classes == 2 :]
+        yield np.log(chances + 5e-324) - np.log(1 - chances + 5e-324)
 
 
 def log_odds(joint: np.ndarray) -> np.ndarray:
