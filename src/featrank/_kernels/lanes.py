@@ -93,8 +93,8 @@ def leading(mask: Lanes) -> int:
 
 
 def packed(vector: Lanes, mask: Lanes) -> Lanes:
-    """The lanes where `mask` is true, moved to the front. The others are zero."""
-    return np.pad(vector[mask], (0, len(mask) - count(mask)))
+    """The lanes of a float64 vector where `mask` is true, followed by lanes of no meaning."""
+    return vector[np.argsort(~mask, kind="stable")]
 
 
 def take(array: np.ndarray, positions: Lanes) -> Lanes:
@@ -233,11 +233,25 @@ def _leading(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return builder.cttz(builder.not_(_mask_bits(builder, values[0])), cgutils.true_bit)
 
 
+# For each mask, a byte a lane: where that lane of the packed vector comes from.
+_MASKS = np.unpackbits(np.arange(256, dtype=np.uint8)[:, None], axis=1, bitorder="little")
+_PACKINGS = np.argsort(1 - _MASKS, kind="stable").astype(np.uint8)
+
+
 @_define(packed, lambda vector, mask: vector, (_Vector, _Vector))
 def _packed(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    vector, kind = signature.return_type, values[0].type
-    name = f"llvm.experimental.vector.compress.v{vector.count}f{vector.dtype.bitwidth}"
-    return _intrinsic(builder, name, kind, [*values, ir.Constant(kind, None)])
+    # LLVM's portable compress intrinsic aborts the compiler where there is no AVX-512.
+    if "+avx512f" in context.codegen().magic_tuple()[2].split(","):
+        name = "llvm.x86.avx512.mask.compress.v8f64"
+        return _intrinsic(builder, name, values[0].type, [values[0], values[0], values[1]])
+    table = context.insert_const_bytes(builder.module, _PACKINGS.tobytes(), "packings")
+    rows = builder.bitcast(table, ir.VectorType(ir.IntType(8), DOUBLES).as_pointer())
+    row = builder.load(builder.gep(rows, [_mask_bits(builder, values[1])]), align=1)
+    sources, vector = builder.zext(row, ir.VectorType(ir.IntType(64), DOUBLES)), values[0]
+    for lane in map(ir.IntType(32), range(DOUBLES)):
+        item = builder.extract_element(values[0], builder.extract_element(sources, lane))
+        vector = builder.insert_element(vector, item, lane)
+    return vector
 
 
 @_define(take, lambda array, positions: _full(array.dtype), (types.Array, _Vector))

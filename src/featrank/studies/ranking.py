@@ -28,8 +28,8 @@ def rank(
     `method` is a key such as "knn" or "knn:k=7", an object from `featrank.methods`, a scikit-learn
     estimator, or a function `(X, y) -> scores`. For cross-validated methods `metric` is "auc" (the
     default), "average_precision", "balanced_accuracy" or "pooled_auc", and "r2" for a numeric
-    target. `options` are `cv`, `groups`, `sample_weight`, `task`, `random_state`, `n_jobs` and
-    `progress`.
+    target. `options` are `cv`, `groups`, `sample_weight`, `task`, `random_state`, `n_jobs`,
+    `progress`, `memory_limit` and `client`.
 
     >>> rank([[1, 5], [2, 3], [3, 4], [7, 4], [8, 5], [9, 3]], list("aaabbb"), "lr").top(1)
     ['x0']
