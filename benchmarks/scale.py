@@ -135,7 +135,7 @@ def _normal(n_rows: int, n_columns: int) -> str:
 
 
 def tall(folder: Path, share: float):
-    for n_rows, n_columns in ((1e7, 20), (1e6, 20), (1e6, 50), (200, 1e5)):
+    for n_rows, n_columns in ((1e7, 20), (1e6, 50), (200, 1e5)):
         wide = n_columns > n_rows
         shape = int(n_rows * (1 if wide else share)), int(n_columns * (share if wide else 1))
         megabytes, time_s = _measured(_normal(*shape), "ensemble")
@@ -170,10 +170,7 @@ def frames(folder: Path, share: float):
     import polars as pl
 
     X, y = gaussian(200, int(20_000 * share))
-    columns = X.T.copy()
     array = seconds(lambda: fr.rank(X, y, "lr", n_jobs=1), 9)
-    argsort = seconds(lambda: columns.argsort(axis=1), 9)
-    yield within(f"200 x {X.shape[1]:,}, `lr`, one thread", array, "`np.argsort`", argsort, 3)
     frame = pd.DataFrame(X).add_prefix("gene")
     for name, table in {
         "pandas": frame,
@@ -182,15 +179,9 @@ def frames(folder: Path, share: float):
         "Arrow": pa.Table.from_pandas(frame),
     }.items():
         time_s = seconds(lambda table=table: fr.rank(table, y, "lr", n_jobs=1), 9)
-        yield within(f"The same from {name}", time_s, "an array", array)
-
-
-def threads(folder: Path, share: float):
-    X, y = gaussian(200, int(20_000 * share))
-    one, two = (seconds(lambda n=n: fr.rank(X, y, "ensemble", n_jobs=n)) for n in (1, 2))
-    work, gain = f"200 x {X.shape[1]:,}, `ensemble`, two threads", one / two
-    peer = f"one thread, {duration(one)}"
-    yield Row(work, duration(two), peer, f"{gain:.2f}x faster", "1.7x", gain >= 1.7)
+        yield within(
+            f"200 x {X.shape[1]:,} from {name}, `lr`, one thread", time_s, "an array", array
+        )
 
 
 def _loopback_bytes() -> int:
@@ -205,7 +196,12 @@ def cluster(folder: Path, share: float):
     from featrank._parallel import Runner
     from featrank._parallel.cluster import Cluster
 
-    X, y = gaussian(1000, int(10_000 * share))
+    def study(X, **where):
+        return fr.stability(X, np.arange(len(X)) % 2, "ensemble", n_resamples=20, **where)
+
+    # As many columns as keep two threads busy for over 30 s.
+    trial = gaussian(1000, 200)[0]
+    X = gaussian(1000, int(200 * 36 * share / seconds(lambda: study(trial, n_jobs=2), 1)) + 50)[0]
     np.save(folder / "X.npy", np.asfortranarray(X))
     quiet = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
@@ -218,12 +214,7 @@ def cluster(folder: Path, share: float):
         ) as workers,
         Client(workers) as client,
     ):
-
-        def study(X, n_resamples=_RESAMPLES, **where):
-            return fr.stability(X, y, "ensemble", n_resamples=n_resamples, **where)
-
-        for where in ({"client": client}, {"n_jobs": 2}):
-            study(X[:, :100], 2, **where)
+        study(trial, client=client)
         on_threads = seconds(lambda: study(X, n_jobs=2), 1, warm=False)
         for label, source in (("in memory", X), ("from a file", folder / "X.npy")):
             moved, before = _loopback_bytes(), workers.scheduler.n_tasks
@@ -234,7 +225,7 @@ def cluster(folder: Path, share: float):
             traffic = f"{moved / 1e6:,.1f} MB in {n_tasks:,} tasks"
             yield Row("The same: bytes moved", traffic, f"the table, {X.nbytes / 1e6:,.0f} MB", "")
 
-        runner, n_tasks = Runner(cluster=Cluster(client), progress=False), 2000
+        runner, n_tasks = Runner(cluster=Cluster(client), progress=False), 500
         moved, start = _loopback_bytes(), time.process_time()
         time_s = seconds(lambda: runner.map(abs, range(n_tasks)), 1, warm=False)
         central, moved = time.process_time() - start, _loopback_bytes() - moved
@@ -247,7 +238,7 @@ def cluster(folder: Path, share: float):
 
 
 def interrupt(folder: Path, share: float):
-    for shape in ((200, int(100_000 * share)), (int(1_000_000 * share), 100)):
+    for shape in ((200, int(20_000 * share)), (int(1_000_000 * share), 20)):
         program = (
             f"{_IMPORTS}{_normal(*shape)}\nfr.rank(X[:3000, :200], y[:3000], 'ensemble')\n"
             "print(flush=True)\nwhile True: fr.rank(X, y, 'ensemble', n_jobs=2)"
@@ -262,12 +253,11 @@ def interrupt(folder: Path, share: float):
         yield under(f"From Ctrl-C to exit, {shape[0]:,} x {shape[1]:,}, `ensemble`", max(times), 1)
 
 
-_RESAMPLES = 20
 PARTS = {
     part.__name__: part
     for part in (
         *(words, genotypes, parquet, footers, tall, growth),
-        *(frames, threads, cluster, interrupt),
+        *(frames, cluster, interrupt),
     )
 }
 

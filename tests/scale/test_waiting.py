@@ -68,7 +68,7 @@ def test_an_error_in_one_task_stops_the_others():
     assert stopped.wait(60)
 
 
-@pytest.mark.parametrize(("limit", "threads"), [(None, 8), (10**9, 5), (10**7, 1)])
+@pytest.mark.parametrize(("limit", "threads"), [(None, 8), (10**9, 4), (10**7, 1)])
 def test_a_limit_leaves_as_many_threads_as_fit(limit, threads):
     assert Runner(8, memory=Memory(limit)).within_memory(10**8).n_jobs == threads
 

@@ -79,7 +79,7 @@ class Runner:
 
     def within_memory(self, task_bytes: float) -> Runner:
         """The same, with no more threads than there is room for."""
-        n_jobs = self.memory.most(self.n_jobs, task_bytes, share=0.5)
+        n_jobs = self.memory.most(self.n_jobs, task_bytes, share=0.4)
         return Runner(n_jobs, self.progress, self.memory, self._cluster)
 
     @contextmanager

@@ -48,7 +48,7 @@ class Engine(Resident):
         if keep and self._reach[-1] <= runner.memory.most(_KEPT_CELLS, _KEPT_BYTES):
             self._kept = {}
         self._block_cells = runner.memory.most(table.block_cells, _FITTED_BYTES)
-        self._largest = max(int(sizes.max()), min(self._block_cells, int(self._reach[-1])))
+        self._largest = int(sizes.max(initial=min(self._block_cells, sizes.sum())))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Engine, (self.table, self.runner, self._kept is not None)  # a worker sorts its own
@@ -61,7 +61,8 @@ class Engine(Resident):
         """Runs of draws that are small enough to build and score at once."""
         n_rows, n_columns = self.table.n_rows, self.table.n_columns
         wanted = min(_DRAW_CELLS // n_rows, _HELD_SCORES // n_columns)
-        size = self.runner.memory.most(wanted, _CLASS_BYTES * n_rows + _SCORE_BYTES * n_columns)
+        each = _CLASS_BYTES * n_rows + _SCORE_BYTES * n_columns
+        size = self.runner.memory.most(wanted, each, share=1 / 8)  # callers hold two runs at times
         return (slice(start, min(start + size, n_draws)) for start in range(0, n_draws, size))
 
     def check_fits(self, methods: Sequence[Method], draws: Draws) -> None:
@@ -91,8 +92,8 @@ class Engine(Resident):
                 method.prepare(draws)
             effort, shared = len(draws) * len(by_column), (by_column, draws, details)
             blocks = self._map_blocks(_score_block, shared, effort, self._task_bytes(by_column))
-            for leaf, parts in zip(by_column, zip(*blocks, strict=True), strict=True):
-                found[leaf] = Scores.join(parts, 1)
+            for method, parts in zip(by_column, zip(*blocks, strict=True), strict=True):
+                found[method] = Scores.join(parts, 1)
         for leaf in leaves:
             if isinstance(leaf, TableMethod):
                 found[leaf] = self._score_table(leaf, draws, details)
@@ -146,7 +147,8 @@ class Engine(Resident):
         # A task takes a run of blocks where reading, or sending the task, has a cost to repay.
         n_tasks = len(spans)
         if runner.cluster is not None:
-            n_tasks = min(max(cells * effort // _REMOTE_TASK, 4 * slots), 64 * slots)
+            size = _REMOTE_TASK * max(1, slots // 16)  # or the scheduler could not keep up
+            n_tasks = min(max(cells * effort // size, 4 * slots), 64 * slots)
         elif self.table.load_cells:
             n_tasks = max(-(-cells // self.table.load_cells), min(wanted, 4 * slots * effort))
         n_tasks = min(n_tasks, len(spans))
@@ -181,7 +183,7 @@ class Engine(Resident):
         stops = np.array([span.stop for span in spans])
         # A little more than a load, so that a task of about that size needs only one.
         reach = before + self.table.load_cells + self._block_cells
-        return int(stops[max(np.count_nonzero(self._reach[stops - 1] <= reach) - 1, 0)])
+        return int(stops[self._reach[stops - 1] <= reach].max(initial=stops[0]))
 
     def _cut(self, count: int) -> list[slice]:
         """About `count` runs of columns, with near-equal numbers of cells."""

@@ -1,8 +1,9 @@
 """Parquet footers, in pieces that fit in memory.
 
-A footer describes each column of each row group, and pyarrow needs about 900 bytes for each. A
-wide file with many row groups can so have a footer of gigabytes. But the footer with only some of
-its row groups is a valid one too.
+A footer describes each column of each row group, and pyarrow can only parse all of it, at over
+900 bytes each. For an 8 GB file of 10,000 columns in 100 row groups that took 957 MB, before any
+cell was read, so no limit of 1 GB could hold. But the footer with only some of its row groups is a
+valid one too. This module finds where they start and end, and leaves their contents to pyarrow.
 """
 
 from __future__ import annotations

@@ -81,8 +81,8 @@ def open_table(
     source: str | os.PathLike[str], target: str | None, memory: Memory, **keywords: Any
 ) -> Opened:
     """As `read_table`, with those of its keywords that concern single columns."""
-    lists = {name: tuple(keywords[name]) for name in ("ignore", "missing") if name in keywords}
-    options = Options(target, **keywords | lists)
+    keywords |= {name: tuple(keywords.get(name, ())) for name in ("ignore", "missing")}
+    options = Options(target, **keywords)
     file, outline = _outlined(source, memory, options)
     names = dict.fromkeys([*outline.side, *outline.columns])
     roles = roles_of(outline, names, options)
@@ -121,7 +121,7 @@ def from_map(array: np.ndarray, memory: Memory) -> StoredTable | None:
         file = mapped_matrix(array, memory)
     except (OSError, EOFError):
         return None
-    return file and StoredTable(file)
+    return None if file is None else StoredTable(file)
 
 
 def from_anndata(data: Any, memory: Memory) -> Features:
@@ -130,7 +130,9 @@ def from_anndata(data: Any, memory: Memory) -> Features:
     if not data.isbacked:
         if data.X is None:
             raise InputError("This AnnData has no X. Pass the layer to rank instead.")
-        return (ArrayTable if isinstance(data.X, np.ndarray) else SparseTable)(data.X, names)
+        if hasattr(data.X, "tocsc"):
+            return SparseTable(data.X, names)
+        return ArrayTable(np.asarray(data.X), names)
     path = Path(data.filename).absolute()
     if data.file.is_open:
         data.file["X"].file.flush()

@@ -99,6 +99,7 @@ class SparseSpill:
         parts = []
         for height, starts_at, rows_at, cells_at in self._bands:
             starts = self._scratch.read(*starts_at, start, stop + 1)
-            cells, rows = (self._scratch.read(*at, *starts[[0, -1]]) for at in (cells_at, rows_at))
+            first, last = starts[0], starts[-1]
+            cells, rows = (self._scratch.read(*at, first, last) for at in (cells_at, rows_at))
             parts.append(csc_array((cells, rows, starts - starts[0]), (height, stop - start)))
         return vstack(parts, format="csc")
