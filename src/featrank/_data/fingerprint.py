@@ -29,13 +29,13 @@ def fingerprint(table: Table, target: Target, draw: Draws) -> str:
     for start, stop in pairwise(edges):
         checkpoint()
         for part, array in zip(parts, _contents(table, start, stop), strict=True):
-            part.update(array)
+            part.update(array.data)
     digest = hashlib.sha256(b"".join(part.digest() for part in parts))
     labels = [str(label) for label in target.classes]
     levels = [(int(j), list(map(str, table.levels[j]))) for j in sorted(table.levels)]
     digest.update(json.dumps([table.n_rows, table.names, levels, labels]).encode())
     for column in (target.values, draw.weights, () if draw.groups is None else draw.groups):
-        digest.update(np.ascontiguousarray(column, "<f8"))
+        digest.update(np.ascontiguousarray(column, "<f8").data)
     return digest.hexdigest()
 
 

@@ -131,7 +131,7 @@ def train_network(
                 _forward(cells, rows, weights, hidden, errors)
                 for row in range(_ROWS):
                     share = row_weight[rows[row]] if first + row < stop else np.float32(0)
-                    batch_weight += share
+                    batch_weight += float(share)
                     if classify:
                         _to_chances(errors[row])
                     for output in range(n_outputs):

@@ -172,7 +172,9 @@ def mark_grid(
     marks = mark_chains(bench, [chain for _, chain in placed], runner, ledger)
     for (r, chain), marked in zip(placed, marks, strict=True):
         tests = np.flatnonzero(bench.splits.trained_on == chain.train)
-        grid.scores[:, r][np.ix_(chain.learners, range(len(chain.sizes)), tests)] = marked.scores
+        grid.scores[:, r][np.ix_(np.array(chain.learners), np.arange(len(chain.sizes)), tests)] = (
+            marked.scores
+        )
         for v, s in np.argwhere(marked.errors != ""):
             failed = grid.errors.setdefault((chain.learners[v], r), {})
             failed.setdefault(chain.sizes[s], str(marked.errors[v, s]))

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -58,8 +59,8 @@ class Marks:
         guide = np.nan_to_num(self.mean, nan=-np.inf)[..., None].repeat(len(self.shares), axis=-1)
         return Marks(self.outer, guide, self.shares)
 
-    def __getitem__(self, cells: object) -> Marks:
-        return Marks(self.outer[cells], self.guide[cells], self.shares)  # type: ignore[index]
+    def __getitem__(self, cells: Any) -> Marks:
+        return Marks(self.outer[cells], self.guide[cells], self.shares)
 
     def best_along(self, axis: int) -> Marks:
         """For each fold, the cell along `axis` that its guide prefers; the first of equals."""
@@ -81,7 +82,7 @@ class Marks:
 
 def best_cell(merits: np.ndarray) -> tuple[int, int, int]:
     """The (learner, ranker, size) of the highest merit, and of those the smallest size."""
-    by_size = np.nan_to_num(merits, nan=-np.inf).round(_DIGITS).transpose(2, 0, 1)
+    by_size = np.fmax(merits, -np.inf).round(_DIGITS).transpose(2, 0, 1)
     size, learner, ranker = np.unravel_index(by_size.argmax(), by_size.shape)
     return int(learner), int(ranker), int(size)
 

@@ -81,7 +81,7 @@ def make_plan(
     max_rows: Any = "auto",
 ) -> Plan:
     task, n_columns = job.target.task, job.table.n_columns
-    n_rows, notes = np.count_nonzero(job.draw.weights), []
+    n_rows, notes = int(np.count_nonzero(job.draw.weights)), []
     if isinstance(max_rows, str) and max_rows == "auto":
         max_rows = _DEFAULT_ROWS if learners is None and preset is None else None
     elif max_rows is not None:
@@ -99,7 +99,7 @@ def make_plan(
         sizes = sorted({min(size, n_columns) for size in usual["sizes"]})
     kept = _as_sizes(sizes)
     if kept[-1] > n_columns:
-        notes.append(f"Sizes above the {n_columns:,} features there are count as {n_columns:,}.")
+        notes.append(f"Sizes stop at {n_columns:,}, the number of features.")
         kept = sorted({min(size, n_columns) for size in kept})
 
     wanted = _as_baselines(baselines)
