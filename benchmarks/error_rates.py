@@ -1,4 +1,4 @@
-"""Seeded simulations of what `select` and `stability` promise. About five minutes on one core.
+"""Seeded simulations of what `select` and `stability` promise. About six minutes on one core.
 
 Name parts to run only those: `python benchmarks/error_rates.py power coverage`.
 """

@@ -107,5 +107,6 @@ def test_any_method_is_a_score_func():
     X, y = table()
     best = clone(SelectKBest(fr.score_func("knn:k=7"), k=3)).fit(X, y)
     assert_allclose(pickle.loads(pickle.dumps(best)).scores_, fr.rank(X, y, "knn:k=7").scores)
+    assert_allclose(SelectKBest(fr.methods.KNN(k=7), k=3).fit(X, y).scores_, best.scores_)
     picked = SelectKBest(fr.score_func("jmi"), k=5).fit(X, y).get_feature_names_out()
     assert set(picked) == set(fr.rank(X, y, "jmi").top(5))

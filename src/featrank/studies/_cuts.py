@@ -169,16 +169,15 @@ def by_probes(job: Job, method: Method, count: int) -> Kept:
         rounds = [np.arange(n_columns)] * n_whole + [some] * bool(n_left)
         with job.runner.stage("Probing", len(rounds)) as advance:
             for number, columns in enumerate(rounds, 1):
-                mask &= _beat_probes(
-                    job, method, columns, shuffler.sources(seed, number, number + 1)[0]
-                )
+                rows = shuffler.sources(seed, number, number + 1)[0]
+                mask &= _beat_probes(job, method, columns, rows)
                 advance()
                 if not mask.any():
                     break
     probes = f"all {count:,} probes" if count > 1 else "the probe"
     explanation = (
-        f"Each beats {probes} (shuffled copies of the features). A feature with no link to the "
-        f"target does so about once in {count + 1:,} times."
+        f"Each beats {probes} (shuffled copies of the features). Of features with no link to the "
+        f"target, about one in {count + 1:,} does so."
         if mask.any()
         else f"No feature beats {probes} (shuffled copies of the features)."
     )
@@ -189,9 +188,8 @@ def _beat_probes(job: Job, method: Method, columns: np.ndarray, rows: np.ndarray
     """Rank the table with probes beside it, as a method that sees features together needs."""
     names = job.table.names
     # Greedy methods give a tie to the shorter name, and a tie with a probe is no win.
-    probes = [
-        f"\0{i}" for i in best_first(np.zeros(len(columns)), [names[j] for j in columns]).argsort()
-    ]
+    by_name = best_first(np.zeros(len(columns)), [names[j] for j in columns])
+    probes = [f"\0{place}" for place in by_name.argsort()]
     padding = " " * max(map(len, probes))
     parts = [(None, np.arange(len(rows))), (columns, rows)]
     table = rearranged(job.table, parts, [padding + name for name in names] + probes)
