@@ -3,11 +3,13 @@
 import gc
 import os
 import socket
+import threading
 import time
 
 import anndata
 import dask
 import numpy as np
+import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, SchedulerPlugin
 from sameness import assert_same
@@ -20,6 +22,9 @@ from featrank._parallel import Runner
 from featrank._parallel.cluster import Cluster
 from featrank._parallel.parcels import Parcel
 from featrank.cli import invoke
+from featrank.io.ondisk import open_features
+from featrank.studies._job import prepare
+from featrank.studies.ranking import rank_job
 
 LOOPBACK = {
     "host": "127.0.0.1",
@@ -118,8 +123,6 @@ def test_the_cells_of_compare_are_tasks(client, log):
 
 @pytest.mark.parametrize("name", ["a.parquet", "a.npy", "a.h5ad", "map"])
 def test_workers_read_files_themselves(client, tmp_path, monkeypatch, name):
-    import pandas as pd
-
     X, y = counts(100, 2000)
     monkeypatch.chdir(tmp_path)  # the workers are elsewhere
     pd.DataFrame(X).add_prefix("x").to_parquet("a.parquet")
@@ -135,12 +138,9 @@ def test_workers_read_files_themselves(client, tmp_path, monkeypatch, name):
 
 
 def test_a_file_that_workers_cannot_see(client, tmp_path):
-    from featrank._parallel import Memory
-    from featrank.io.ondisk import open_features
-
     X, y = counts(100, 20)
     np.save(tmp_path / "a.npy", X)
-    table = open_features(tmp_path / "a.npy", Memory())
+    table = open_features(tmp_path / "a.npy", Runner())
     (tmp_path / "a.npy").unlink()
     with pytest.raises(fr.InputError, match="every Dask worker must see it"):
         fr.rank(table, y, "lr", client=client)
@@ -193,9 +193,6 @@ def test_a_worker_that_dies_loses_nothing(client, tmp_path):
 
 
 def test_the_only_worker_that_holds_the_table_dies(tmp_path):
-    from featrank.studies._job import prepare
-    from featrank.studies.ranking import rank_job
-
     X, y = counts(200, 400)
     with (
         LocalCluster(n_workers=1, threads_per_worker=2, **LOOPBACK) as cluster,
@@ -218,8 +215,6 @@ def test_an_unreachable_scheduler():
 
 
 def test_a_scheduler_that_goes_away():
-    import threading
-
     with LocalCluster(n_workers=0, **LOOPBACK) as cluster:
         closer = threading.Thread(
             target=lambda: eventually(lambda: cluster.scheduler.tasks) and cluster.close()

@@ -15,8 +15,16 @@ from scipy import sparse
 
 import featrank as fr
 from featrank._data.tables import SparseTable
-from featrank._parallel import Memory
-from featrank.io.ondisk import _footers, _parquet, _stored, from_map, open_features, open_table
+from featrank._parallel import Memory, Runner
+from featrank.io.ondisk import (
+    _arrays,
+    _footers,
+    _parquet,
+    _stored,
+    from_map,
+    open_features,
+    open_table,
+)
 
 
 @pytest.fixture(autouse=True)
@@ -132,7 +140,7 @@ def test_reading_options_and_the_kept_columns(tmp_path):
     path, frame = tmp_path / "a.parquet", messy()
     frame.assign(tags=[[1]] * 300).rename_axis("").reset_index().to_parquet(path)
     options = {"ignore": ["TAGS", "g3"], "kinds": {"visits": "nominal"}, "missing": ["2", "Oslo"]}
-    found = open_table(path, "outcome", Memory(), **options)
+    found = open_table(path, "outcome", Runner(), **options)
     expected = fr.read_table(path, "outcome", **options)
     assert_same(found.X.frame(np.arange(found.X.n_columns)), expected.X)
     assert_same(fr.rank(found.X, found.y, "nb"), fr.rank(expected.X, expected.y, "nb"))
@@ -148,7 +156,7 @@ def test_npy(tmp_path, shape, order, kind):
     X, y = counts(*shape)
     X = X.astype(kind, order=order)
     np.save(tmp_path / "a.npy", X)
-    assert_reads(open_features(tmp_path / "a.npy", Memory()), X)
+    assert_reads(open_features(tmp_path / "a.npy", Runner()), X)
     assert_same(fr.rank(tmp_path / "a.npy", y, "chi2"), fr.rank(X, y, "chi2"))
 
 
@@ -183,7 +191,7 @@ def test_h5ad(tmp_path, form, compression):
     data.write_h5ad(path, compression=compression)
     frame, labels = pd.DataFrame(X, data.obs_names, data.var_names), data.obs["kind"]
     expected = fr.rank(frame, labels, "lr")
-    table = open_features(path, Memory())
+    table = open_features(path, Runner())
     assert_reads(table, X)
     assert isinstance(table.loaded(), SparseTable) == (form is not np.asarray)
 
@@ -199,8 +207,6 @@ def test_h5ad(tmp_path, form, compression):
 
 
 def test_a_table_stored_by_rows_is_read_once(tmp_path, monkeypatch):
-    from featrank.io.ondisk import _arrays
-
     X, y = counts(2000, 100)
     np.save(tmp_path / "a.npy", X)
     fill, sizes = _arrays.fill, []

@@ -75,9 +75,11 @@ class Run(Source, Output, Work, Reading):
         keywords = self.keywords() | overrides
         loaded: Loaded | None = None
         if self._scale_options() or Path(file).expanduser().is_dir():
+            from featrank._parallel import Memory, Runner
             from featrank.io.ondisk import open_if_possible
 
-            loaded = open_if_possible(file, self.target, self.memory_limit, keywords)
+            runner = Runner(self.jobs, False if self.quiet else None, Memory.of(self.memory_limit))
+            loaded = open_if_possible(file, self.target, runner, keywords)
         if loaded is None:
             loaded = read_table(file, self.target, **keywords)
         self._describe(loaded)

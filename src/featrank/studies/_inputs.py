@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featrank._errors import InputError, listing, suggest
-from featrank._parallel import Memory, Runner
+from featrank._parallel import Runner
 
 
 class Inputs(NamedTuple):
@@ -25,7 +25,7 @@ def located(given: Inputs, runner: Runner) -> Inputs:
     """The inputs with a table in place of a file, and values in place of column names."""
     X, anndata = given.X, sys.modules.get("anndata")
     if isinstance(X, str | os.PathLike):
-        return _from_path(given, runner.memory)
+        return _from_path(given, runner)
     if anndata is not None and isinstance(X, anndata.AnnData):
         from featrank.io.ondisk import from_anndata
 
@@ -53,7 +53,7 @@ def _observed(observations: Any, part: Any) -> Any:
     return observations[part]
 
 
-def _from_path(given: Inputs, memory: Memory) -> Inputs:
+def _from_path(given: Inputs, runner: Runner) -> Inputs:
     from featrank.io.ondisk import open_features, open_table
 
     parts = {"group": given.groups, "weight": given.weights}
@@ -61,14 +61,14 @@ def _from_path(given: Inputs, memory: Memory) -> Inputs:
     by_position = any(part is not None for role, part in parts.items() if role not in named)
     by_position |= not (isinstance(given.cv, int | np.integer | None) or hasattr(given.cv, "split"))
     if given.y is None or isinstance(given.y, str):
-        opened = open_table(given.X, given.y, memory, **named)
+        opened = open_table(given.X, given.y, runner, **named)
         groups = opened.groups if "group" in named else given.groups
         weights = opened.weights if "weight" in named else given.weights
         found = Inputs(opened.X, opened.y, groups, weights, given.cv, opened.remarks)
     elif named:
         raise InputError("groups and sample_weight can be names of columns only if y is one too.")
     else:
-        found, by_position = given._replace(X=open_features(given.X, memory)), True
+        found, by_position = given._replace(X=open_features(given.X, runner)), True
         found = found._replace(notes=tuple(found.X.source.remarks))
 
     if by_position and found.X.n_rows != found.X.source.n_rows:

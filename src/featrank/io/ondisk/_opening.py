@@ -14,7 +14,7 @@ import numpy as np
 from featrank._data.tables import ArrayTable, SparseTable, numbered_names
 from featrank._data.tables import Table as Features
 from featrank._errors import InputError, suggest
-from featrank._parallel import Memory
+from featrank._parallel import Memory, Runner
 from featrank._text import counted, inert
 from featrank.io._matrices import from_pandas
 from featrank.io._options import Options
@@ -58,13 +58,13 @@ def _format_of(source: str | os.PathLike[str]) -> str | None:
 
 
 def open_if_possible(
-    source: str, target: str | None, memory_limit: str | None, keywords: Mapping[str, Any]
+    source: str, target: str | None, runner: Runner, keywords: Mapping[str, Any]
 ) -> Opened | None:
     """The file left on disk, or None if it has to be read whole and there is room for that."""
-    memory, path, kind = Memory.of(memory_limit), Path(source).expanduser(), _format_of(source)
+    memory, path, kind = runner.memory, Path(source).expanduser(), _format_of(source)
     others = set(keywords) - _FOR_ALL - (_FOR_PARQUET if kind == "parquet" else set())
     if kind is not None and not others:
-        return open_table(source, target, memory, **keywords)
+        return open_table(source, target, runner, **keywords)
     if kind is None:
         remedy = "Only Parquet, .npy and .h5ad are read in blocks of columns: save it as one."
     else:
@@ -78,12 +78,12 @@ def open_if_possible(
 
 
 def open_table(
-    source: str | os.PathLike[str], target: str | None, memory: Memory, **keywords: Any
+    source: str | os.PathLike[str], target: str | None, runner: Runner, **keywords: Any
 ) -> Opened:
     """As `read_table`, with those of its keywords that concern single columns."""
     keywords |= {name: tuple(keywords.get(name, ())) for name in ("ignore", "missing")}
     options = Options(target, **keywords)
-    file, outline = _outlined(source, memory, options)
+    file, outline = _outlined(source, runner, options)
     names = dict.fromkeys([*outline.side, *outline.columns])
     roles = roles_of(outline, names, options)
     ignored = {find(wanted, names, "column to ignore called") for wanted in options.ignore}
@@ -109,9 +109,9 @@ def open_table(
     return Opened(X, loaded.y, loaded.groups, loaded.weights, loaded.ids, loaded.name, remarks)
 
 
-def open_features(source: str | os.PathLike[str], memory: Memory) -> StoredTable:
+def open_features(source: str | os.PathLike[str], runner: Runner) -> StoredTable:
     """All the columns of a file, for a target that comes apart from it."""
-    file, outline = _outlined(source, memory, Options())
+    file, outline = _outlined(source, runner, Options())
     return _features(file, outline.columns, None)
 
 
@@ -155,7 +155,7 @@ def _places(stored: Any, wanted: Any) -> np.ndarray:
 
 
 def _outlined(
-    source: str | os.PathLike[str], memory: Memory, options: Options
+    source: str | os.PathLike[str], runner: Runner, options: Options
 ) -> tuple[Source, Table]:
     """The file, and a table that has a position in place of each column that stays in it."""
     path = Path(source).expanduser().absolute()
@@ -165,10 +165,10 @@ def _outlined(
     kind = _format_of(path) or path.suffix[1:].lower()
     with reading(path):
         if kind == "parquet":
-            parquet = Parquet(path, memory, options)
+            parquet = Parquet(path, runner, options)
             return parquet, _parquet_outline(parquet, options)
         if kind == "npy":
-            file: Source = npy_matrix(path, memory)
+            file: Source = npy_matrix(path, runner.memory)
             return file, Table(_numbered(numbered_names(file.n_columns)))
         if kind == "h5ad":
             rows, columns = _annotations(path)
@@ -176,7 +176,7 @@ def _outlined(
             outline.side |= {str(name): from_pandas(column) for name, column in rows.items()}
             outline.columns = _numbered(distinct(list(map(str, columns.index)), options, []))
             outline.roles["id"] = "obs_names"
-            return h5ad_matrix(path, memory), outline
+            return h5ad_matrix(path, runner.memory), outline
     raise InputError(
         f"Only Parquet, .npy and .h5ad files are read in blocks, and {path.name!r} is none of "
         "them. Read it first: X, y = featrank.read(path, target)."

@@ -20,7 +20,7 @@ import pyarrow.parquet as pq
 from featrank._data.columns import Converted, convert
 from featrank._data.frames import arrow_matrix, plain_arrow, saved_index
 from featrank._errors import InputError, listing
-from featrank._parallel import Memory, checkpoint
+from featrank._parallel import Memory, Runner, checkpoint
 from featrank.io._arrow import from_arrow
 from featrank.io._kinds import Typist
 from featrank.io._numbers import Marks
@@ -40,7 +40,8 @@ _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Parquet(Source):
-    def __init__(self, path: Path, memory: Memory, options: Options) -> None:
+    def __init__(self, path: Path, runner: Runner, options: Options) -> None:
+        self._runner, memory = runner.local, runner.memory
         files = _files_in(path) if path.is_dir() else [path]
         self.in_plain_order = files == sorted(files, key=_by_numbers)
         self._options, self._pieces = options, []
@@ -62,6 +63,9 @@ class Parquet(Source):
         self._types = [*schema.types, *[pa.string()] * len(self._partitions)]
         self._odd = ~plain_arrow(self._types)
         super().__init__(path, (sum(self._heights), len(self.names)), memory)
+        self._in_place = self._keeps or len(self._stored) <= _FEW_COLUMNS
+        if not self._in_place:
+            self._spill.get(self._turned)  # now, while all threads can help
 
     def _survey_pieces(self, memory: Memory) -> tuple[list[int], Any]:
         """Each piece's rows, and a schema that holds the columns of them all."""
@@ -150,7 +154,7 @@ class Parquet(Source):
         stored = positions[positions < len(self._stored)]
         if not len(stored):
             table = pa.table({"": pa.nulls(self.n_rows)}).select([])
-        elif self._keeps or len(self._stored) <= _FEW_COLUMNS:
+        elif self._in_place:
             names = [self._stored[position] for position in stored.tolist()]
             parts = []
             for number, piece in enumerate(self._pieces):
@@ -175,11 +179,16 @@ class Parquet(Source):
     def _turned(self) -> _Bands:
         """Footers that cannot all be kept would be parsed again for every load. So parse once."""
         bands = _Bands(max(1, self.load_columns // 4))
-        for number, piece in enumerate(self._pieces):
-            with reading(piece.path), self._reader(number) as file:
-                starts = range(0, len(self._stored), bands.width)
-                bands.add(_columns_of(file, self._stored[j : j + bands.width]) for j in starts)
+        footer = PARSED_GROWTH * max(piece.footer_size for piece in self._pieces)
+        runner = self._runner.within_memory(2 * footer + self.load_bytes)
+        bands.places = runner.map(self._turn, range(len(self._pieces)), bands, label="Reading")
         return bands
+
+    def _turn(self, bands: _Bands, number: int) -> np.ndarray:
+        with reading(self._pieces[number].path), self._reader(number) as file:
+            starts = range(0, len(self._stored), bands.width)
+            runs = (self._stored[j : j + bands.width] for j in starts)
+            return np.array([bands.write(_columns_of(file, names)) for names in runs])
 
 
 class _Readers:
@@ -205,22 +214,21 @@ class _Bands:
 
     def __init__(self, width: int) -> None:
         self.width, self._scratch = width, Scratch()
-        self._edges: list[np.ndarray] = []
+        self.places: list[np.ndarray] = []  # for each piece, what `write` gave for each band
 
-    def add(self, bands: Iterator[Any]) -> None:
-        edges = []
-        for band in bands:
-            stream = pa.BufferOutputStream()
-            with pa.ipc.new_stream(stream, band.schema) as writer:
-                writer.write_table(band)
-            edges.append(self._scratch.append(np.frombuffer(stream.getvalue(), np.uint8)))
-        self._edges.append(np.array([*edges, self._scratch.size]))
+    def write(self, band: Any) -> tuple[int, int]:
+        stream = pa.BufferOutputStream()
+        with pa.ipc.new_stream(stream, band.schema) as writer:
+            writer.write_table(band)
+        content = np.frombuffer(stream.getvalue(), np.uint8)
+        start = self._scratch.append(content)
+        return start, start + len(content)
 
     def read(self, positions: np.ndarray) -> Any:
         names, columns = [], []
         for run in np.split(positions, np.flatnonzero(np.diff(positions // self.width)) + 1):
             band, within = run[0] // self.width, (run % self.width).tolist()
-            streams = (self._scratch.read(0, np.uint8, *at[band : band + 2]) for at in self._edges)
+            streams = (self._scratch.read(0, np.uint8, *at[band]) for at in self.places)
             parts = [pa.ipc.open_stream(pa.py_buffer(s)).read_all().select(within) for s in streams]
             table = _stacked(parts).combine_chunks()  # which lets the rest of the band go
             names += table.column_names

@@ -41,16 +41,18 @@ class Scratch:
     def append(self, array: np.ndarray) -> int:
         """Returns where it starts. All appending comes before any reading."""
         checkpoint()
+        content = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
         try:
-            self._file.write(np.ascontiguousarray(array).reshape(-1).view(np.uint8).data)
-            self._file.flush()
+            with self._lock:
+                self._file.write(content)
+                self._file.flush()
+                self.size += len(content)
+                return self.size - len(content)
         except OSError as error:
             raise InputError(
                 f"Cannot write a working copy of the table in {tempfile.gettempdir()!r}: "
                 f"{error.strerror}. Set TMPDIR to a folder with room for it."
             ) from error
-        self.size += array.nbytes
-        return self.size - array.nbytes
 
     def read(self, offset: int, dtype: Any, start: int, stop: int) -> np.ndarray:
         """Items of the array at `offset`."""
