@@ -69,7 +69,7 @@ def test_names_are_inert_in_the_table(rank):
 
 
 def test_csv_has_every_feature_and_no_formula(rank, table):
-    printed = pd.read_csv(io.StringIO(rank("--format", "csv").out), float_precision="round_trip")
+    printed = pd.read_csv(io.StringIO(rank("--format", "csv").out), converters={"score": float})
     expected = fr.rank(table.drop(columns="y"), table["y"], "lr").to_frame()
     assert list(printed.columns[:3]) == ["feature", "score", "rank"]
     assert list(printed["score"]) == list(expected["score"])
@@ -175,17 +175,23 @@ def test_a_closed_pipe_is_no_error():
 
 
 @posix
-@pytest.mark.parametrize("busy", ["work()", "threading.Thread(target=work).start(); work()"])
+@pytest.mark.parametrize(
+    "busy", ["work()", "threading.Thread(target=work).start(); work()", "swallow()"]
+)
 def test_ctrl_c_ends_work_that_python_cannot_interrupt(busy):
     code = f"""
-import hashlib, threading
+import ctypes, hashlib, signal, threading, time
 from featrank.cli import _process
 def work():
     hashlib.pbkdf2_hmac("sha256", b"", b"", 2**31 - 1)  # many minutes in C, as a compiler is
+def swallow():
+    ctypes.CFUNCTYPE(None)(lambda: time.sleep(60))()  # as the compiler's callbacks do
+    raise RuntimeError
 def invoke(arguments):
     print(flush=True)
     {busy}
 _process.invoke = invoke
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits none
 _process.main()
 """
     with subprocess.Popen([sys.executable, "-c", code], stdout=-1, stderr=-1) as process:

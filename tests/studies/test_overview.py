@@ -51,6 +51,7 @@ def test_the_methods_paragraph_records_the_run():
     facts = ("240 rows", "10 subsamples", "seed was 0", fr.__version__, report.fingerprint[:16])
     assert all(fact in report.methods for fact in facts)
     assert f"{report.comparison.best.score:.3f}" in report.methods
+    assert "-fold" not in report.methods  # auto ranks classes without folds
 
 
 def test_a_report_round_trips_and_needs_a_known_ending(tmp_path):
@@ -68,9 +69,10 @@ def test_noise_is_called_noise_and_cuts_are_stated(monkeypatch):
     assert report.headline == "No feature is reliably related to “y”"
     assert report.reliable == []
     assert "cannot be told from guessing" in said(report)["model"].text
-    assert "random 80 of the 100 rows" in report.shortcuts["stability"]
+    assert "sampled 80 of the 100 rows" in report.shortcuts["stability"]
     assert "20 reruns" in report.shortcuts["stability"]
-    assert "of a random 80" in report.methods
+    assert "of a sample of 80" in report.methods
+    assert "mean R² over stratified 5-fold" in report.methods
 
 
 def test_a_leak_comes_first():

@@ -1,7 +1,6 @@
 """The commands, gathered into one application."""
 
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
@@ -41,6 +40,5 @@ def build() -> typer.Typer:
     )
     app.callback()(_root)
     for name in COMMANDS:
-        if find_spec(f"featrank.cli.{name}"):
-            app.command(name)(import_module(f"featrank.cli.{name}").command)
+        app.command(name)(import_module(f"featrank.cli.{name}").command)
     return app

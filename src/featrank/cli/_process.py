@@ -52,22 +52,31 @@ def main() -> NoReturn:
             stream.reconfigure(encoding=encoding, errors="backslashreplace")
     # Importing the numerical libraries makes many objects and no garbage.
     gc.set_threshold(100_000)
-    _watch_for_interrupt()
+    interrupted = _watch_for_interrupt()
     try:
         code = invoke(sys.argv[1:])
-    except KeyboardInterrupt:
-        code = INTERRUPTED
-    if code == INTERRUPTED:
-        _leave_now()
+    finally:
+        # An interrupted compiler can swallow the KeyboardInterrupt, and fail in some other way.
+        if interrupted.is_set():
+            _leave_now()
     gc.freeze()  # spares a last collection of them all
     sys.exit(code)
 
 
-def _watch_for_interrupt() -> None:
+def _watch_for_interrupt() -> threading.Event:
     """After Ctrl-C, give the command a moment to tidy up, then leave whatever it is doing.
 
     Python acts on a signal only between bytecodes, which a compiler or a kernel can put off.
     """
+    interrupted = threading.Event()
+
+    def unwind(*_: object) -> NoReturn:
+        interrupted.set()
+        sys.unraisablehook = lambda _: None
+        raise KeyboardInterrupt
+
+    if signal.getsignal(signal.SIGINT) is not signal.SIG_IGN:
+        signal.signal(signal.SIGINT, unwind)
     listener, bell = socket.socketpair()
     bell.setblocking(False)
     signal.set_wakeup_fd(bell.fileno(), warn_on_full_buffer=False)
@@ -80,6 +89,7 @@ def _watch_for_interrupt() -> None:
             _leave_now()
 
     threading.Thread(target=wait, daemon=True).start()
+    return interrupted
 
 
 def _leave_now() -> NoReturn:

@@ -9,7 +9,7 @@ from featrank._errors import InputError
 from featrank.cli._options import MethodOption
 from featrank.cli._run import Run, shared_options
 
-_PAGE_ENDINGS = (".html", ".htm")
+_ROWS_BESIDE_A_PAGE = 5  # so that the answer stays on the screen
 
 
 @shared_options()
@@ -47,7 +47,7 @@ def command(
     if output is None and run.format is None:
         page = Path("report.html")
         _refuse_to_replace_a_stranger(page)
-    elif output is not None and output.suffix.lower() in _PAGE_ENDINGS:
+    elif output is not None and output.suffix.lower() in (".html", ".htm"):
         page, output = output, None
     if page is not None:
         run.check_destination(page)
@@ -64,6 +64,8 @@ def command(
     made = replace(made, notes=(*data.remarks, *made.notes))
     if page is not None:
         made.save(page)
+        if run.top is None and run.format is None:
+            run = replace(run, top=_ROWS_BESIDE_A_PAGE)
     run.show(made)
     if page is not None:
         run.say(f"Wrote {page}. Open it in a browser.")

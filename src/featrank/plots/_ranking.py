@@ -33,20 +33,24 @@ def mark_chance(ax: Axes, scale: str) -> list[tuple[Any, str]]:
 
 @draws(Ranking, "scores")
 def scores(ranking: Ranking, canvas: Canvas, k: int = 20) -> Axes:
-    """The scores of the best `k` features, with their spread over folds."""
+    """The scores of the best `k` features, with their spread."""
     top = top_positions(ranking.ranks, ranking.names, k)
     ax = canvas(style.size_for_rows(len(top)))
     rows = style.name_rows(ax, [ranking.names[j] for j in top])
-    values, entries = ranking.scores[top], []
+    values = ranking.scores[top]
+    entries: list[tuple[Any, str]] = []
     if ranking.spread is not None:
         spread = ranking.spread[top]
         bars = ax.hlines(rows, values - spread, values + spread, color=style.BLUE, alpha=0.45)
-        entries.append((bars, "± 1 SD over folds"))
+        settings = ranking.settings
+        plain = settings["classes"] and not (settings["cv"] or settings["n_groups"])
+        fold_free = plain and ranking.method.startswith("auto") and ranking.scale == "AUC"
+        entries.append((bars, "± 1 standard error" if fold_free else "± 1 SD over folds"))
     ax.plot(values, rows, "o", color=style.BLUE)
     endless = rows[np.isposinf(values)]
     if len(endless):
         edge = np.ones(len(endless))
-        on_edge = {"transform": ax.get_yaxis_transform(), "clip_on": False}
+        on_edge: Any = {"transform": ax.get_yaxis_transform(), "clip_on": False}
         entries.append((ax.plot(edge, endless, ">", color=style.BLUE, **on_edge)[0], "infinite"))
     ax.set_xlabel(score_label(ranking.scale, ranking.method))
     ax.set_ylabel("Feature")

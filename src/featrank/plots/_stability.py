@@ -122,7 +122,7 @@ def p_values(chosen: Selection, canvas: Canvas) -> Axes:
         (chosen.mask[rows], "kept", style.BLUE),
         (~chosen.mask[rows], "not kept", style.GREY),
     ):
-        (dots,) = ax.loglog(places[mask], chosen.p_values[rows][mask], ".", color=colour)
+        (dots,) = ax.semilogy(places[mask], chosen.p_values[rows][mask], ".", color=colour)
         entries.append((dots, name))
     (noise,) = ax.plot(places, places / (len(order) + 1), ":", color="black")
     style.log_sizes(ax, places)

@@ -147,7 +147,7 @@ def heat_map(
             format(value, spec) if np.isfinite(value) else "n/a",
             ha="center",
             va="center",
-            fontsize="small" if values.shape[1] <= 9 else "x-small",
+            fontsize="medium" if values.shape[1] <= 6 else "small",
             color="white" if np.dot(shade, (0.3, 0.59, 0.11)) < 0.52 else "black",
             in_layout=False,
         )

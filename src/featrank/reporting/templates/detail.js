@@ -22,13 +22,13 @@ const svg = (tag, attributes, ...children) =>
 const widthOf = (node) => Math.max(node.clientWidth, 120); // a hidden page has no width
 const whole = (number) => number.toLocaleString("en-US");
 const percent = (share) => (share > 0 && share < 0.005 ? "<1%" : `${Math.round(100 * share)}%`);
-const brief = (number) =>
+const brief = (number, digits = 3) =>
   Math.abs(number) >= 1e4
-    ? number.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: 3 })
-    : String(Number(number.toPrecision(3)));
+    ? number.toLocaleString("en-US", { notation: "compact", maximumSignificantDigits: digits })
+    : String(Number(number.toPrecision(digits)));
 const clip = (text, most) => {
   const letters = [...text];
-  return letters.length > most ? `${letters.slice(0, most - 1).join("")}…` : text;
+  return letters.length > most ? [...letters.slice(0, most - 7), "…", ...letters.slice(-6)].join("") : text;
 };
 
 // The labels under a chart, and the height they need: slanted for categories, else thinned out.
@@ -38,8 +38,8 @@ function axisLabels(detail, x, width, top) {
   if (detail.layout === "levels" && longest * LETTER > slot) {
     const nodes = detail.ticks.map(([at, text]) =>
       svg("text", { transform: `translate(${x(at) + 3} ${top + 9}) rotate(-50)`, "text-anchor": "end" },
-        clip(text, 16)));
-    return { nodes, height: 14 + 0.77 * LETTER * Math.min(longest, 16) };
+        clip(text, 20)));
+    return { nodes, height: 14 + 0.7 * LETTER * Math.min(longest, 20) };
   }
   const nodes = [];
   let free = Infinity; // from the right, so that the label of the missing cells always shows
@@ -74,7 +74,7 @@ function distribution(detail, width) {
   const height = Math.max(40, Math.min(170, 180 / detail.shares.length));
   return detail.shares.flatMap((shares, i) => {
     const labelled = i === detail.shares.length - 1;
-    const name = detail.classes.length ? `${data.target} = ${detail.classes[i]}` : "All rows";
+    const name = detail.classes.length ? `${data.target}: ${detail.classes[i]}` : "All rows";
     const bars = (x, y) =>
       shares.map((share, bin) => {
         const gap = Math.min((x(1) - x(0)) * 0.06, 8);
@@ -89,18 +89,33 @@ function distribution(detail, width) {
   });
 }
 
+// Round ends with a round middle, and as many digits as tell them apart.
+function roundAxis(least, most) {
+  const span = most - least || Math.abs(most) || 1;
+  const power = 10 ** Math.floor(Math.log10(span));
+  const step = span < 3 * power ? power / 5 : power;
+  const low = Math.floor((least - 0.1 * span) / step);
+  const high = low + 2 * Math.ceil(((most + 0.1 * span) / step - low) / 2);
+  const digits = Math.min(2 + Math.floor(Math.log10(Math.max(-low, high, 1))), 15);
+  return { range: [low * step, high * step], spell: (value) => brief(value, Math.max(digits, 3)) };
+}
+
 function fitted(detail, width, height, curve, name) {
   const numeric = detail.label === null;
   const known = detail.means.filter((mean) => mean !== null);
   const [least, most] = [Math.min(...known), Math.max(...known)];
-  const room = 0.2 * (most - least);
-  const range = numeric ? [least - room, most + room] : [0, most > 0.4 ? 1 : most > 0.15 ? 0.5 : 0.2];
-  const spell = numeric ? brief : percent;
+  const { range, spell } = numeric
+    ? roundAxis(least, most)
+    : { range: [0, most > 0.4 ? 1 : most > 0.15 ? 0.6 : 0.2], spell: percent };
   const fullest = Math.max(...detail.rows);
   return chart({ detail, width, height, range, spell, name }, (x, y) => [
+    ...detail.means.map((mean, bin) =>
+      curve || mean === null
+        ? null
+        : svg("line", { x1: x(bin + 0.5), x2: x(bin + 0.5), y1: height, y2: y(mean), stroke: "#b9d7ea" })),
     ...detail.means.map((mean, bin) => {
       if (mean === null) return null;
-      const r = 1.3 + (height / 30) * Math.sqrt(detail.rows[bin] / fullest);
+      const r = height / 65 + (height / 30) * Math.sqrt(detail.rows[bin] / fullest);
       return svg("circle", { cx: x(bin + 0.5), cy: y(mean), r, fill: curve ? "#a9b2be" : COLOURS[0] },
         svg("title", {}, `${detail.bins[bin]}: ${spell(mean)} (rows: ${whole(detail.rows[bin])})`));
     }),

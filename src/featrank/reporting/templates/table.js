@@ -88,7 +88,7 @@ function featureRow(row) {
     number(rank, whole),
     number(rank_high, (high) => (high === rank_low ? whole(high) : `${whole(rank_low)} – ${whole(high)}`)),
     number(frequency, percent),
-    number(q_value, (q) => (q < 0.001 ? "<0.001" : q.toFixed(3))),
+    number(q_value, (q) => (q < 0.001 ? "< 0.001" : `${reliable === 2 ? "≤ " : ""}${q.toFixed(3)}`)),
     number(missing, percent),
     number(group, () => button({ class: "link", title: "Show this group" }, () => showGroup(group), whole(group))),
     html("td", { class: "findings" }, findings[row].map(([kind, reason]) => html("span", { class: `badge ${kind}`, title: reason }, KINDS[kind]))));

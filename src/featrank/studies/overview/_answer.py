@@ -6,6 +6,8 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from featrank._text import counted
 from featrank.results._display import shorten
 from featrank.results.audit import KINDS
@@ -64,18 +66,27 @@ def _headline(report: Report) -> str:
     return f"{subject} reliably related to {target}{together}"
 
 
+def _leaks(report: Report) -> dict[str, str]:
+    """Why each feature may give the answer away: a leak, or an ID that predicts the target."""
+    reliable = set(report.reliable)
+    leaks: dict[str, str] = {}
+    for found in report.audit.findings:
+        if found.kind == "leak" or (found.kind == "id" and found.feature in reliable):
+            leaks.setdefault(found.feature, found.reason)
+    return leaks
+
+
 def _leak(report: Report) -> Statement | None:
-    leaks = [finding for finding in report.audit.findings if finding.kind == "leak"]
-    if not leaks:
+    if not (leaks := _leaks(report)):
         return None
-    first, *others = report.audit.flagged("leak")
+    first, *others = leaks
     also = f" Also suspect: {_names(others, 3)}." if others else ""
     return Statement(
         "leak",
         "alarm",
-        f"Look first at {counted(1 + len(others), 'possible leak')}",
-        f"{_quoted(first)} may give the answer away. {leaks[0].reason}{also} If a column is only "
-        "known after the outcome, leave it out and run this again: it inflates every score here.",
+        f"Look first at {counted(len(leaks), 'possible leak')}",
+        f"{_quoted(first)} may give the answer away. {leaks[first]}{also} If a column would not be "
+        "known before the outcome, leave it out and run this again, as it inflates the results.",
     )
 
 
@@ -97,15 +108,20 @@ def _reliable(report: Report) -> Statement:
                 " Some feature always comes first, so do not read the ranking as a finding. "
                 "Weak effects may exist, and would take more rows to show."
             )
+        if "selection" in report.shortcuts:  # such as too few rows for anything to pass
+            text += f" {report.shortcuts['selection']}"
         return Statement("reliable", "neutral", "None", text)
-    lead = f"The strongest are {_names(names[:_NAMED])}." if len(names) > _NAMED else ""
+    lead = "The strongest are" if len(names) > _NAMED else "They are" if names[1:] else "It is"
+    tone, advice = "good", "A reliable link can still be weak, and need not be a cause."
+    if report.comparison is not None and not report.comparison.beats_chance:
+        tone, advice = "caution", "Yet no model beat guessing, so take this as a lead to confirm."
     return Statement(
         "reliable",
-        "good",
+        tone,
         f"{len(names):,} of {counted(total, 'feature')}",
-        f"{lead or f'The list: {_names(names)}.'} Each does clearly better than with the target "
+        f"{lead} {_names(names[:_NAMED])}. Each does clearly better than with the target "
         f"shuffled; on average at most {100 * report.settings['fdr']:g}% of such a list is a "
-        "fluke. A reliable link can still be weak, and need not be a cause.",
+        f"fluke. {advice}",
     )
 
 
@@ -154,40 +170,44 @@ def _model(report: Report) -> Statement | None:
     if study is None:
         return None
     best, (low, high) = study.best, study.best.interval
+    basis = "the best feature" if best.size == 1 else f"the top {best.size:,} features"
+    if best.size == report.settings["n_features"] > 1:
+        basis = f"all {best.size:,} features"
     digits = 3 if low > 0.95 else 2
     score, low_text, high_text = (
         f"{round(x, digits) + 0:.{digits}f}" for x in (best.score, low, high)
     )
-    scale = "0.5 is a coin toss" if study.scale == "AUC" else "0 is no better than the average"
+    scale = "0.5 is a coin toss" if study.scale == "AUC" else "0 is guessing the average"
     tone, advice = "good", "It was measured on rows that had no part in choosing features or model."
     if not study.beats_chance:
         tone, advice = "neutral", "That cannot be told from guessing."
-    elif report.audit.flagged("leak"):
+    elif _leaks(report):
         tone, advice = "alarm", "Do not trust it until the possible leak is cleared up."
     elif not report.reliable:
         tone, advice = "caution", "No feature is reliable, so this is luck or many faint effects."
+    if study.beats_chance and (study.all_features > high).any():
+        advice += f" With all features, a model scored {np.nanmax(study.all_features):.{digits}f}."
     return Statement(
         "model",
         tone,
         f"{study.scale} {score} ({low_text} to {high_text})",
-        f"A model built on {counted(best.size, 'top feature')} should reach an {study.scale} of "
-        f"{score}, with a 95% interval of {low_text} to {high_text}; {scale} and 1 is perfect. "
+        f"A model built on {basis} should reach an {study.scale} of "
+        f"{score}, with a 95% interval of {low_text} to {high_text} ({scale}, and 1 is perfect). "
         f"{advice}",
     )
 
 
 def _audit(report: Report) -> Statement:
-    audit = report.audit
+    audit, leaks = report.audit, _leaks(report)
     counts = {kind: len(audit.flagged(kind)) for kind in KINDS}
     found = [counted(count, *KINDS[kind]) for kind, count in counts.items() if count]
-    text = f"The checks found {joined(found)}." if found else "The checks found no faults."
-    if not counts["leak"]:
-        text = f"No column seems to give the answer away. {text.replace('no faults', 'no other fault')}"
+    sentences = [] if leaks else ["No column seems to give the answer away."]
+    sentences.append(f"The checks found {joined(found) or 'nothing to fix'}.")
     if counts["id"]:
-        text += f" Leave out what merely numbers the rows: {_names(audit.flagged('id'), 3)}."
+        sentences.append(f"Leave out what only names the rows: {_names(audit.flagged('id'), 3)}.")
     if audit.groups:
         repeats, groups = sum(map(len, audit.groups)), counted(len(audit.groups), "group")
-        text += f" {repeats:,} features nearly repeat others, in {groups}."
-    if counts["leak"] or counts["id"]:
-        return Statement("audit", "alarm" if counts["leak"] else "caution", found[0], text)
-    return Statement("audit", "good", "No leak found", text)
+        sentences.append(f"{repeats:,} features nearly repeat each other, in {groups}.")
+    tone = "alarm" if leaks else "caution" if counts["id"] else "good"
+    figure = "No leak found" if tone == "good" else found[0]
+    return Statement("audit", tone, figure, " ".join(sentences))

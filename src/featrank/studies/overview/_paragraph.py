@@ -60,7 +60,7 @@ def _ranking(report: Report, method: Method) -> str:
     summary = (type(method).__doc__ or "").partition("\n")[0].rstrip(".")
     about = "; ".join(filter(None, (summary[:1].lower() + summary[1:], ", ".join(options))))
     text = f"Each feature was scored on its own by the method “{ranking.method}” ({about})"
-    if ranking.spread is not None:
+    if settings["n_splits"]:
         folds = f"stratified {settings['n_splits']}-fold cross-validation"
         text += f", as its mean {ranking.scale} over "
         text += settings["cv"] if isinstance(settings["cv"], str) else folds
@@ -98,7 +98,7 @@ def _stability(report: Report) -> str:
     if stable is None:
         return ""
     rows = stable.settings["n_rows"]
-    sample = f" (of a random {rows:,})" if rows < report.settings["n_rows"] else ""
+    sample = f" (of a sample of {rows:,})" if rows < report.settings["n_rows"] else ""
     return (
         f"The stability of the top {stable.k:,} (Nogueira, Sechidis and Brown, 2018) over "
         f"{stable.resamples_text()}{sample}, stratified, was {stable.nogueira:.2f}, against "
@@ -111,7 +111,7 @@ def _agreement(report: Report) -> str:
     if agree is None:
         return ""
     rows = agree.settings["n_rows"]
-    sample = f" on a random {rows:,} rows" if rows < report.settings["n_rows"] else ""
+    sample = f" on a sample of {rows:,} rows" if rows < report.settings["n_rows"] else ""
     return (
         f"The rankings of {joined(agree.settings['methods'])}{sample} were compared by "
         f"Spearman's correlation and the overlap of their top {agree.k:,}."
@@ -123,7 +123,7 @@ def _comparison(report: Report) -> str:
     if study is None:
         return ""
     settings, best = study.settings, study.best
-    line = "logistic regression" if study.scale == "AUC" else "linear regression"
+    line = "logistic regression" if study.scale == "AUC" else "ridge regression"
     names = {**_LEARNERS, "lr": line}
 
     def described(learner: str) -> str:

@@ -11,6 +11,8 @@ import numpy as np
 from featrank._data.fingerprint import fingerprint
 from featrank._errors import InputError
 from featrank.methods import REGISTRY, Method, as_method
+from featrank.methods._auto import Auto
+from featrank.methods._crossvalidated import Measured
 from featrank.results.agreement import Agreement
 from featrank.results.comparison import Comparison
 from featrank.results.report import Report
@@ -37,7 +39,7 @@ Outcome = TypeVar("Outcome")
 _STABILITY_WORK = 1e9
 _AGREEMENT_WORK = 4e8
 _RESAMPLES, _FEWEST_RESAMPLES = 100, 20
-_FEWEST_ROWS = 5000  # no table is sampled down further
+_FEWEST_ROWS, _MOST_ROWS = 5000, 200_000  # the range of a sample of rows
 _RELIEF_WORK = 4e9  # pairs of rows times features
 _RELIEF_TARGETS = 2000
 _DETAILED = 40
@@ -98,7 +100,7 @@ def report_job(
         search = search or Search((), 0, 0)
         k = _list_length(int(reliable.sum()), job.table.n_columns)
         stable = done(sections.run("stability", sections.stability, method, k, n_resamples))
-        agree = done(sections.run("agreement", sections.agreement))
+        agree = done(sections.run("agreement", sections.agreement, method))
         study = done(sections.run("comparison", sections.comparison, method))
         for section, result in (("selection", chosen), ("audit", audit)):
             sections.note(section, *(() if result is None else result.notes))
@@ -123,7 +125,7 @@ def report_job(
                 "method": str(method),
                 **job.settings,
                 "fdr": float(fdr),
-                "n_splits": int(job.draw.folds.test.shape[1]),
+                "n_splits": _splits_used(job, fitted),
                 "interaction_rows": (search.n_search_rows, search.n_test_rows),
             },
             notes=job.notes,
@@ -139,6 +141,12 @@ def report_job(
 def _list_length(n_reliable: int, n_features: int) -> int:
     """The reliable list, unless it is empty or so long that it could hardly change."""
     return n_reliable if 0 < n_reliable <= n_features // 2 else min(default_k(n_features), 10)
+
+
+def _splits_used(job: Job, method: Method) -> int:
+    """How many splits the method cross-validates over: 0 if it needs none."""
+    form = method._form(job.draw) if isinstance(method, Auto) else method
+    return int(job.draw.folds.test.shape[1]) if isinstance(form, Measured) else 0
 
 
 def _classifiers(job: Job) -> list[str]:
@@ -182,11 +190,11 @@ class _Sections:
         """The job, with fewer rows if that is what it takes to stay within `budget`."""
         n_rows = self.job.table.n_rows
         affordable = int(n_rows * budget / self._work(self.job, n_models))
-        sample = with_fewer_rows(self.job, max(affordable, _FEWEST_ROWS))
+        sample = with_fewer_rows(self.job, min(max(affordable, _FEWEST_ROWS), _MOST_ROWS))
         if sample is self.job:
             return sample
         used = int(np.count_nonzero(sample.draw.weights))
-        self.note(section, f"To stay quick, this used a random {used:,} of the {n_rows:,} rows.")
+        self.note(section, f"To stay quick, this sampled {used:,} of the {n_rows:,} rows.")
         return replace(sample, settings=sample.settings | {"n_rows": used})
 
     def stability(self, method: Method, k: int, n_resamples: int | None) -> Stability:
@@ -204,23 +212,24 @@ class _Sections:
                 )
         return stability_job(job, [method], k, n_resamples)[0]
 
-    def agreement(self) -> Agreement:
+    def agreement(self, method: Method) -> Agreement:
         if self.job.table.n_columns < 3:
             raise InputError("It takes three features for rankings to be worth comparing.")
-        keys = [*_classifiers(self.job), "info_gain"]
-        job = self._within("agreement", _AGREEMENT_WORK, len(keys))
+        # No filters here or in the comparison: compiling them would add a fifth to the first run.
+        methods = {str(method): method} | {key: as_method(key) for key in _classifiers(self.job)}
+        job = self._within("agreement", _AGREEMENT_WORK, len(methods))
         n_rows, cells = job.table.n_rows, int(job.table.sizes().sum()) + 1
         targets = min(int(_RELIEF_WORK / cells), _RELIEF_TARGETS)
         if targets >= n_rows:
-            keys.append("relieff")
+            methods["relieff"] = as_method("relieff")
         elif targets >= 100:
-            keys.append(f"relieff:sample={targets}")
+            methods["relieff"] = as_method(f"relieff:sample={targets}")
             self.note("agreement", f"To stay quick, ReliefF started from {targets:,} random rows.")
         else:
             self.note("agreement", "ReliefF was left out, as it would take long on this table.")
-        agree = agreement_job(job, [as_method(key) for key in keys])
+        agree = agreement_job(job, list(methods.values()))
         self.note("agreement", *agree.notes)
-        short = {key: key.partition(":")[0] for key in keys}  # the settings keep the full names
+        short = dict(zip(agree.methods, methods, strict=True))  # the settings keep the full names
         matrices = {
             name: getattr(agree, name).rename(index=short, columns=short)
             for name in ("spearman", "top", "bottom")
@@ -231,20 +240,16 @@ class _Sections:
     def comparison(self, method: Method) -> Comparison:
         # The rankers never depend on what was found, which would flatter the best score.
         job = self.job
-        rankers = {"lr": "lr", "knn": "knn", str(method): method}
-        n_rows = min(job.table.n_rows, 3000)
+        rankers: dict[str, Any] = {str(method): method}
+        rankers |= {key: key for key in ("lr", "nb", "knn") if key in _classifiers(job)}
+        n_rows = min(job.table.n_rows, _FEWEST_ROWS)
         cells = job.table.sizes().sum() * n_rows / job.table.n_rows + 1
-        rankers["mrmr"] = "mrmr"
         if (targets := int(_RELIEF_WORK / 10 / cells)) >= min(n_rows, 100):
-            rankers["relieff"] = f"relieff:sample={min(targets, _RELIEF_TARGETS // 4)}"
+            targets = min(targets, _RELIEF_TARGETS // 4)
+            rankers["relieff"] = f"relieff:sample={targets}" if targets < n_rows else "relieff"
         else:
             self.note("comparison", "ReliefF was left out, as it would take long on this table.")
-        suitable = {
-            name: ranker
-            for name, ranker in rankers.items()
-            if job.target.task in as_method(ranker).tasks
-        }
-        study = quick_comparison(job, suitable)
+        study = quick_comparison(job, rankers)
         self.note(
             "comparison",
             "This is a small study; featrank compare tries more rankers, learners and sizes.",
