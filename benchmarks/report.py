@@ -12,14 +12,14 @@ def rows():
         page, wide = Path(folder, "report.html"), Path(folder, "wide.parquet")
         X, y = gaussian(200, 20_000)
         pd.DataFrame(X).add_prefix("g").assign(**{"class": y}).to_parquet(wide)
-        command("report", "--example", "iris", "--output", page)()  # compiles the kernels
         for name, path, limit in (
             ("musk", DATA / "musk.parquet", 15),
             ("adult", DATA / "adult.parquet", 60),
             ("200 x 20,000", wide, 60),
         ):
             run = command("report", path, "--output", page)
-            yield under(f"`featrank report`, {name}", seconds(run, repeats=1, warm=False), limit)
+            time_s = seconds(run, repeats=1, warm=name == "musk")  # which compiles the kernels
+            yield under(f"`featrank report`, {name}", time_s, limit)
             size = page.stat().st_size / 1e6
             yield Row(f"Its page, {name}", f"{size:.2f} MB", "", "", "under 5 MB", size < 5)
 
