@@ -29,7 +29,8 @@ PAGE_OF_MODULE = {
 
 
 def methods_page():
-    yield "| Key | Class | Method | Targets | Gives | Options and defaults |\n|---|---|---|---|---|---|"
+    yield "| Key | Class | Method | Targets | Gives | Options and defaults |"
+    yield "|---" * 6 + "|"
     for key, method in fr.methods.REGISTRY.items():
         page = PAGE_OF_MODULE.get(method.__module__.rpartition(".")[2], "filters")
         targets = "classes, numbers" if "regression" in method.tasks else "classes"

@@ -32,8 +32,9 @@ def best_first(ranks: np.ndarray, names: Sequence[str], k: int | None = None) ->
     candidates = np.arange(len(ranks))
     if k is not None and 0 < k < len(ranks):
         candidates = np.flatnonzero(ranks <= np.partition(ranks, k - 1)[k - 1])
-    labels = [names[j] for j in candidates]
+    labels = [names[j] for j in candidates.tolist()]
+    by_name = np.array(sorted(range(len(labels)), key=labels.__getitem__), np.intp)
     # Shorter names first, which puts x2 before x10.
-    by_name = sorted(range(len(labels)), key=lambda i: (len(labels[i]), labels[i]))
+    lengths = np.fromiter(map(len, labels), np.intp, len(labels))
     candidates = candidates[by_name]
-    return candidates[np.argsort(ranks[candidates], kind="stable")][:k]
+    return candidates[np.lexsort((lengths[by_name], ranks[candidates]))][:k]

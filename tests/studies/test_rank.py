@@ -84,6 +84,16 @@ def test_what_a_ranking_shows():
     assert "higher values go with yes" in str(ranking)
 
 
+def test_a_joint_method_on_a_wide_table_directs_its_best_features_only():
+    wide = np.random.default_rng(0).normal(size=(100, 1100))
+    wide[:, 700] -= 3 * Y
+    wide[:10, 1050] = np.nan
+    joint, single = fr.rank(wide, Y, "relieff"), fr.rank(wide, Y)
+    assert_array_equal(joint.missing, single.missing)
+    assert_array_equal(joint.direction, single.direction * (joint.ranks <= 100))
+    assert joint.direction[700] == -1
+
+
 def test_names_order_ties_so_that_position_cannot():
     table = pd.DataFrame(dict.fromkeys(("x10", "z", "x2"), X["a"]))
     assert fr.rank(table, Y).top(2) == fr.rank(table.iloc[:, ::-1], Y).top(2) == ["z", "x2"]

@@ -7,7 +7,14 @@ import pandas as pd
 from featrank._errors import check_choice
 from featrank.io.loaded import Loaded
 
-EXAMPLES = ("breast-cancer", "iris", "wine", "digits", "diabetes")
+_TARGETS = {
+    "breast-cancer": "diagnosis",
+    "iris": "species",
+    "wine": "cultivar",
+    "digits": "digit",
+    "diabetes": "progression",
+}
+EXAMPLES = tuple(_TARGETS)
 
 
 def example(name: str) -> Loaded:
@@ -20,5 +27,7 @@ def example(name: str) -> Loaded:
     y = bunch.target
     if "target_names" in bunch:
         labels = [str(label) for label in bunch.target_names]
-        y = pd.Series(pd.Categorical.from_codes(y, labels), name="target")
-    return Loaded(bunch.data.rename(columns=str), y, name=f"the {name} example")
+        y = pd.Series(pd.Categorical.from_codes(y, labels))
+    return Loaded(
+        bunch.data.rename(columns=str), y.rename(_TARGETS[name]), name=f"the {name} example"
+    )

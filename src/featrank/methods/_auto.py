@@ -47,6 +47,9 @@ class Auto(Measured, ColumnMethod):
         plain = draws.cv is None and draws.groups is None and self.metric in (None, "auc")
         return SmoothAUC() if plain and draws.n_classes else Smooth(metric=self.metric)
 
+    def n_splits(self, draws: Draws) -> int:
+        return self._form(draws).n_splits(draws)
+
     def prepare(self, draws: Draws) -> None:
         self._form(draws).prepare(draws)
 

@@ -79,6 +79,10 @@ class Method:
         """What a permutation test computes: a test needs no folds, and has more power without."""
         return self
 
+    def n_splits(self, draws: Draws) -> int:
+        """How many splits the scores are cross-validated over: 0 if they need none."""
+        return max((part.n_splits(draws) for part in self.parts()), default=0)
+
     def parts(self) -> tuple[Method, ...]:
         """The methods whose scores `combine` needs; none for a method that scores by itself."""
         return ()

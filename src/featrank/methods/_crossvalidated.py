@@ -30,6 +30,9 @@ class Measured(Method):
     def scale(self, task: str) -> str:
         return metric_for(self.metric, task).name
 
+    def n_splits(self, draws: Draws) -> int:
+        return super().n_splits(draws) if self.parts() else draws.folds.test.shape[1]
+
     def measure(self, draws: Draws) -> Metric:
         return metric_for(self.metric, draws.task)(draws)
 

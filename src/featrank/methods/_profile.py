@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from featrank._data.draws import Draws
+from featrank._data.tables import Table
 from featrank._kernels.profile import profile_columns
 from featrank._kernels.sorting import Block
 from featrank.methods._base import ColumnMethod, Scores
@@ -35,3 +36,14 @@ class Profile(ColumnMethod):
         rises, falls = fall < _AGAINST * rise - 1e-9, rise < _AGAINST * fall - 1e-9
         direction = (rises.view(np.int8) - falls.view(np.int8)) * ~block.categorical
         return Scores(missing[None], details={"direction": direction, "swing": rise + fall})
+
+
+def missing_shares(table: Table) -> np.ndarray:
+    """Each column's share of missing cells, without sorting."""
+    shares = np.zeros(table.n_columns)
+    width = max(1, max(table.load_cells, 8 * table.block_cells) // table.n_rows)
+    for first in range(0, table.n_columns, width):
+        cells = table.cells(slice(first, first + width))
+        if cells.dtype.kind == "f" and np.isnan(cells.min()):
+            shares[first : first + width] = np.isnan(cells).mean(axis=0)
+    return shares

@@ -42,9 +42,7 @@ def scores(ranking: Ranking, canvas: Canvas, k: int = 20) -> Axes:
     if ranking.spread is not None:
         spread = ranking.spread[top]
         bars = ax.hlines(rows, values - spread, values + spread, color=style.BLUE, alpha=0.45)
-        settings = ranking.settings
-        plain = settings["classes"] and not (settings["cv"] or settings["n_groups"])
-        fold_free = plain and ranking.method.startswith("auto") and ranking.scale == "AUC"
+        fold_free = ranking.settings.get("n_splits") == 0
         entries.append((bars, "± 1 standard error" if fold_free else "± 1 SD over folds"))
     ax.plot(values, rows, "o", color=style.BLUE)
     endless = rows[np.isposinf(values)]

@@ -10,7 +10,9 @@ import numpy as np
 from featrank._errors import InputError
 from featrank._order import best_first, mean_ranks
 from featrank.methods import Method, as_method
-from featrank.methods._profile import Profile
+from featrank.methods._base import Scores, TableMethod
+from featrank.methods._profile import Profile, missing_shares
+from featrank.results.audit import Finding
 from featrank.results.ranking import Ranking
 from featrank.studies._job import Job, Options, prepare
 from featrank.studies.audit.findings import findings_for, judge
@@ -18,6 +20,7 @@ from featrank.studies.audit.inspection import Inspection
 
 _TOP = 10  # features whose findings a ranking shows; it shows a leak wherever it saw one
 _FEW_COLUMNS, _INSPECTED = 128, 30
+_MANY_COLUMNS, _DIRECTED = 1000, 100
 
 
 def rank(
@@ -45,15 +48,7 @@ def rank(
 def rank_job(job: Job, method: Method) -> Ranking:
     """The ranking on all rows of a prepared job."""
     fitted = as_method(method, job.target.task)
-    # Few columns are inspected while they are sorted. Of many, the best are sorted again.
-    profiler = Inspection(job) if job.table.n_columns <= _FEW_COLUMNS else Profile(job.draw)
-    scores, profile = job.engine.score([fitted, profiler], job.draw, details=True)
-    ranks = mean_ranks(scores.merits[0])
-    if isinstance(profiler, Inspection):
-        everything = np.arange(job.table.n_columns)
-        findings = tuple(judge(job, profiler, everything, profile.details["facts"]))
-    else:
-        findings = findings_for(job, best_first(ranks, job.table.names, _INSPECTED))
+    scores, ranks, missing, direction, findings = _score_and_describe(job, fitted)
     if findings and job.table.n_columns > _TOP:
         top = {job.table.names[j] for j in best_first(ranks, job.table.names, _TOP)}
         findings = tuple(f for f in findings if f.feature in top or f.kind == "leak")
@@ -65,13 +60,40 @@ def rank_job(job: Job, method: Method) -> Ranking:
         names=job.table.names,
         scores=scores.values[0],
         ranks=ranks,
-        missing=profile.values[0],
-        direction=profile.details["direction"],
+        missing=missing,
+        direction=direction,
         spread=spread,
         picks=None if scores.picks is None else scores.picks[0],
         members=members,
         cuts=None if cuts is None else list(cuts),
         findings=findings,
-        settings={"method": str(method), **job.settings},
+        settings={"method": str(method), **job.settings, "n_splits": fitted.n_splits(job.draw)},
         notes=job.notes,
     )
+
+
+def _score_and_describe(
+    job: Job, method: Method
+) -> tuple[Scores, np.ndarray, np.ndarray, np.ndarray, tuple[Finding, ...]]:
+    """Scores, ranks, missing shares, directions and findings, with as little sorting as can be."""
+    table, engine = job.table, job.engine
+    # Few columns are inspected while they are sorted. Of many, the best are sorted again.
+    profiler = Inspection(job) if table.n_columns <= _FEW_COLUMNS else Profile(job.draw)
+    joint = isinstance(method, TableMethod) and not method.per_column
+    if joint and table.n_columns > _MANY_COLUMNS and table.sizes().min() == table.n_rows:
+        # Such a method has no pass over sorted columns to share, and one would rival its own cost.
+        (scores,) = engine.score([method], job.draw, details=True)
+        ranks = mean_ranks(scores.merits[0])
+        best = best_first(ranks, table.names, _DIRECTED)
+        (profile,) = engine.take(best).score([profiler], job.draw, details=True)
+        direction = np.zeros(table.n_columns, np.int8)
+        direction[best] = profile.details["direction"]
+        return scores, ranks, missing_shares(table), direction, findings_for(job, best[:_INSPECTED])
+
+    scores, profile = engine.score([method, profiler], job.draw, details=True)
+    ranks = mean_ranks(scores.merits[0])
+    if isinstance(profiler, Inspection):
+        findings = tuple(judge(job, profiler, np.arange(table.n_columns), profile.details["facts"]))
+    else:
+        findings = findings_for(job, best_first(ranks, table.names, _INSPECTED))
+    return scores, ranks, profile.values[0], profile.details["direction"], findings

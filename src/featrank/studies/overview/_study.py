@@ -11,8 +11,6 @@ import numpy as np
 from featrank._data.fingerprint import fingerprint
 from featrank._errors import InputError
 from featrank.methods import REGISTRY, Method, as_method
-from featrank.methods._auto import Auto
-from featrank.methods._crossvalidated import Measured
 from featrank.results.agreement import Agreement
 from featrank.results.comparison import Comparison
 from featrank.results.report import Report
@@ -125,7 +123,7 @@ def report_job(
                 "method": str(method),
                 **job.settings,
                 "fdr": float(fdr),
-                "n_splits": _splits_used(job, fitted),
+                "n_splits": fitted.n_splits(job.draw),
                 "interaction_rows": (search.n_search_rows, search.n_test_rows),
             },
             notes=job.notes,
@@ -141,12 +139,6 @@ def report_job(
 def _list_length(n_reliable: int, n_features: int) -> int:
     """The reliable list, unless it is empty or so long that it could hardly change."""
     return n_reliable if 0 < n_reliable <= n_features // 2 else min(default_k(n_features), 10)
-
-
-def _splits_used(job: Job, method: Method) -> int:
-    """How many splits the method cross-validates over: 0 if it needs none."""
-    form = method._form(job.draw) if isinstance(method, Auto) else method
-    return int(job.draw.folds.test.shape[1]) if isinstance(form, Measured) else 0
 
 
 def _classifiers(job: Job) -> list[str]:
