@@ -136,3 +136,13 @@ def test_a_column_keeps_its_values_beside_any_other_type(library, gaps):
     expected = np.where(mask, np.nan, [x.astype(np.float64) for x in columns])
     for pair in map(np.array, np.ndindex(len(kinds), len(kinds))):
         assert_array_equal(table.dense(pair), expected[pair])
+
+
+def test_long_columns_whose_values_differ_only_in_their_last_bits():
+    rng = np.random.default_rng(0)
+    close = 1e9 + 1e-4 * rng.normal(size=1100)
+    extremes = rng.choice([1e-320, 0.5, 1e308], 1100)
+    X = np.c_[close, -close, close, close, extremes, -extremes, np.full(1100, 0.5)]
+    X[0, 2], X[0, 3] = 1e300, -0.5
+    X = np.c_[X, np.where(rng.random(X.shape) < 0.1, rng.choice([0, np.nan], X.shape), X)]
+    assert_holds(as_table(X), X)

@@ -15,6 +15,7 @@ from featrank._kernels.jit import Array, bare_kernel, step
 _LAST_KEY = np.iinfo(np.int64).max
 _MISSING_KEY = 0x7FF8 << 48  # above infinity
 _SHORT = 64  # a sparse column this short is not worth a call to NumPy
+_LONG = 1024  # beyond this, packing drops enough bits to be worth a look at the column's range
 _WIDEST_COUNT = 1 << 16
 _LOOK = 256  # keys compared at a time, in the search for a tie
 
@@ -120,8 +121,9 @@ def _pack_keys(
         unsorted[j] = False
         if count < 0:
             count = 0
+            low, shift = _stretch(column, column_bits) if len(column) > _LONG else (0, 0)
             for i in range(len(column)):
-                key = ordered_bits(column_bits[i])
+                key = (ordered_bits(column_bits[i]) - low) << shift
                 out[i] = ((key if column[i] == column[i] else _MISSING_KEY) & ~mask) | i
                 count += column[i] != 0
             if count < len(column):
@@ -135,6 +137,21 @@ def _pack_keys(
         for i in range(count, len(column)):
             out[i] = _LAST_KEY
         listed[j] = count
+
+
+@step
+def _stretch(column: Array, bits: Array) -> tuple[int, int]:
+    """What to subtract and shift by, to make values such as 1e9 + x differ in leading bits."""
+    low, high = _LAST_KEY, -_LAST_KEY
+    for i in range(len(column)):
+        key, listed = ordered_bits(bits[i]), abs(column[i]) > 0
+        low, high = min(low, key if listed else _LAST_KEY), max(high, key if listed else -_LAST_KEY)
+    if (low < 0) != (high < 0):
+        return 0, 0
+    shift = 0
+    while shift < 60 and (high - low) >> (60 - shift) == 0:
+        shift += 1
+    return low, shift
 
 
 @step
@@ -198,14 +215,28 @@ def _shell_sort(column: Array, mask: int, keys: Array) -> None:
 
 
 @step
-def _mend(column: Array, mask: int, keys: Array) -> None:
-    """Sort each run of keys whose values differ only in the bits that packing dropped."""
-    start = 0
-    for end in range(1, len(keys) + 1):
-        if end == len(keys) or (keys[end] ^ keys[start]) & ~mask:
-            if end - start > 1:
-                _shell_sort(column, mask, keys[start:end])
-            start = end
+def _mend(column: Array, mask: int, keys: Array, rows: Array, values: Array) -> None:
+    """Sort each run of keys whose values are out of order in the bits that packing dropped."""
+    end = 1
+    while end < len(keys):
+        if values[end] < values[end - 1]:
+            start, leading = end - 1, keys[end] & ~mask
+            while start > 0 and keys[start - 1] & ~mask == leading:
+                start -= 1
+            while end < len(keys) and keys[end] & ~mask == leading:
+                end += 1
+            _shell_sort(column, mask, keys[start:end])
+            _look_up(column, mask, keys[start:end], rows[start:], values[start:])
+        end += 1
+
+
+@step
+def _look_up(column: Array, mask: int, keys: Array, rows: Array, values: Array) -> None:
+    """In a loop of its own, the processor can wait for many cells of a long column at once."""
+    for i in range(len(keys)):
+        rows[i] = keys[i] & mask
+    for i in range(len(keys)):
+        values[i] = column[rows[i]]
 
 
 @step
@@ -225,22 +256,24 @@ def _all_apart(mask: int, keys: Array) -> bool:
 def _group(
     column: Array, mask: int, keys: Array, entry: int, rows: Array, offsets: Array, values: Array
 ) -> int:
-    """Write one column's rows and groups, and count the groups: -1 if the keys are out of order."""
+    """Write one column's rows and groups, and count the groups."""
+    _look_up(column, mask, keys, rows, values)
     if _all_apart(mask, keys):
         for i in range(len(keys)):
-            rows[i], offsets[i] = keys[i] & mask, entry + i
-        for i in range(len(keys)):
-            values[i] = column[rows[i]]
+            offsets[i] = entry + i
         return len(keys)
-    count, previous, disorder = 0, np.nan, False
+    before, after, falls = values, values[1 : len(keys)], 0
+    for i in range(len(after)):
+        falls += after[i] < before[i]
+    if falls:
+        _mend(column, mask, keys, rows, values)
+    count, previous = 0, np.nan
     for i in range(len(keys)):
-        rows[i] = keys[i] & mask
-        value = column[np.uint64(keys[i] & mask)]
+        value = values[i]
         offsets[np.uint64(count)], values[np.uint64(count)] = entry + i, value
         count += (value != previous) & ((previous == previous) | (i == 0))
-        disorder |= value < previous
         previous = value
-    return -1 if disorder else count
+    return count
 
 
 @bare_kernel
@@ -259,9 +292,6 @@ def _collapse(
         own = keys[starts[j] : starts[j] + listed[j]]
         rows, offsets, values = block.rows[entry:], block.offsets[group:], block.values[group:]
         count = _group(column, mask, own, entry, rows, offsets, values)
-        if count < 0:
-            _mend(column, mask, own)
-            count = _group(column, mask, own, entry, rows, offsets, values)
         if len(cell_rows):
             for i in range(listed[j]):
                 rows[i] = cell_rows[starts[j] + rows[i]]
