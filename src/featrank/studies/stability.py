@@ -31,6 +31,7 @@ from featrank.studies._resampling import (
 )
 
 _FEWEST_SHUFFLES = 5
+_WIDE = 5_000  # features
 
 
 class _Outcomes(NamedTuple):
@@ -94,7 +95,7 @@ def stability_job(
     test: Job | None = None,
     by_group: bool = False,
 ) -> list[Stability]:
-    """Each method's stability on a prepared job. As many resamples again go to shuffled labels."""
+    """Each method's stability on a prepared job. Further resamples go to shuffled labels."""
     resampling = Resampling(scheme, n_resamples, fraction)
     group, notes = None, job.notes
     if by_group:
@@ -108,6 +109,8 @@ def stability_job(
     if test is None:
         each = min(n_resamples, 2 * int(np.clip(n_resamples // 20, 2, 5)))
         n_shuffles = int(np.clip(n_resamples // each, _FEWEST_SHUFFLES, 20))
+        if job.table.n_columns > _WIDE:  # noise then has little stability, and it varies little
+            each = min(each, 4)
         real = [(job, resampling.real(job))]
         shuffled = [(job, resampling.shuffled(job, each))]
     else:
