@@ -31,6 +31,8 @@ _IMPORTS = "import numpy as np, pandas as pd, featrank as fr\nfrom scipy import 
 def _measured(load: str, method: str, options: str = "", small: str = "X[:3000, :200]"):
     """Extra megabytes and seconds of ranking the X and y of `load`, with kernels loaded."""
     setup = f"{_IMPORTS}{load}\nfr.rank({small}, np.arange({small}.shape[0]) % 2, {method!r})"
+    # Memory left over from the setup would hide some of the run's.
+    setup += "\nfrom featrank._parallel.memory import release_freed\nrelease_freed()"
     return extra_megabytes(setup, f"fr.rank(X, y, {method!r}, n_jobs=2, {options}).top(10)")
 
 
@@ -197,7 +199,7 @@ def cluster(folder: Path, share: float):
     from featrank._parallel.cluster import Cluster
 
     def study(X, **where):
-        return fr.stability(X, np.arange(len(X)) % 2, "ensemble", n_resamples=20, **where)
+        return fr.stability(X, np.arange(1000) % 2, "ensemble", n_resamples=20, **where)
 
     # As many columns as keep two threads busy for over 30 s.
     trial = gaussian(1000, 200)[0]

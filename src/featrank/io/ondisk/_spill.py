@@ -87,19 +87,19 @@ class SparseSpill:
     def __init__(self, bands: Iterable[Any], n_columns: int) -> None:
         """Each band is a sparse matrix."""
         self._scratch, self.sizes = Scratch(), np.zeros(n_columns, np.int64)
-        self._bands = []
+        self._bands: list[tuple[int, list[tuple[int, np.dtype]]]] = []
         for band in bands:
             band = band.tocsc()
             self.sizes += np.diff(band.indptr)
             parts = (band.indptr, band.indices, band.data)
             places = [(self._scratch.append(part), part.dtype) for part in parts]
-            self._bands.append((band.shape[0], *places))
+            self._bands.append((band.shape[0], places))
 
     def read(self, start: int, stop: int) -> Any:
         from scipy.sparse import csc_array, vstack
 
         parts = []
-        for height, starts_at, rows_at, cells_at in self._bands:
+        for height, (starts_at, rows_at, cells_at) in self._bands:
             starts = self._scratch.read(*starts_at, start, stop + 1)
             first, last = starts[0], starts[-1]
             cells, rows = (self._scratch.read(*at, first, last) for at in (cells_at, rows_at))
