@@ -154,6 +154,11 @@ def test_splits_need_not_partition_the_rows(cv):
     assert_allclose(fr.rank(X, y, "nb", cv=cv).scores, expected, atol=1e-9, rtol=0)
 
 
+def test_hundreds_of_classes_stay_apart():
+    y = np.arange(1500) % 300
+    assert fr.rank(1.0 * y[:, None], y, "knn:k=1", task="classification").scores[0] == 1
+
+
 def test_tall_tables_take_the_sorted_path_to_the_same_answer():
     X, y = varied_features(5000, 4)
     for method, model in (("lr", LOGISTIC), ("knn", KNeighborsClassifier(5))):

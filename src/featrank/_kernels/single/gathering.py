@@ -23,7 +23,8 @@ from featrank._kernels.single.cases import FLAT, LEVELS, MODEL, NUMERIC, Cases, 
 from featrank._kernels.sorting import Block
 
 PADDING = DOUBLES + 1  # the most room that a case needs beyond its values
-SPLITS_PER_WORD = 8
+SPLITS_PER_WORD = 6
+_CLASS_NIBBLE = 2 * SPLITS_PER_WORD
 _RESIDUE = 1e-12  # the share of a total that subtraction may leave in place of nothing
 
 
@@ -34,8 +35,9 @@ class Splits(NamedTuple):
     weights: Array
     heaviest: Array  # a draw
     typical: Array  # a draw: the weighted mean of the weights
-    # int64 (draws, words, rows). A word holds eight splits: nibble s counts the row in the
-    # training set of split s, and nibble 8 + s in its test set.
+    # int64 (draws, words, rows). A word holds six splits: nibble s counts the row in the training
+    # set of split s, and nibble 6 + s in its test set. The next three hold its class, so that
+    # unweighted rows cost a long column one cache miss each.
     roles: Array
     # (draws, splits, ...): a side's weight, and then the weight of each class, or the mass and
     # the weighted sum of squares of a numeric target.
@@ -54,7 +56,8 @@ def enter_side(side: Array, is_test: bool, n_classes: int, splits: Splits) -> No
             roles = splits.roles[draw, split // SPLITS_PER_WORD]
             shift = 4 * (split % SPLITS_PER_WORD + SPLITS_PER_WORD * is_test)
             for row in range(len(y)):
-                roles[row] |= np.int64(counts[row]) << shift
+                label = np.int64(y[row]) << 4 * _CLASS_NIBBLE if n_classes else 0
+                roles[row] |= np.int64(counts[row] * (weights[row] > 0)) << shift | label
             whole = mass = squares = 0.0
             for row in range(len(y)):
                 weight = weights[row] * counts[row]
@@ -93,8 +96,7 @@ def gather(
         word, role = divmod(split, SPLITS_PER_WORD)
         if case == 0 or role == 0:
             rows = block.rows[offsets[0] : offsets[-1]]
-            roles = splits.roles[draw, word]
-            _line_up(rows, splits.y[draw], splits.weights[draw], roles, positive, lineup)
+            _line_up(rows, splits, draw, word, positive, lineup)
         n = high - low - (block.values[high - 1] != block.values[high - 1])
         if zero < 0 and offsets[n] - offsets[0] == n:
             train.end[case] = _deal_untied(x[low:], n, lineup, role, train, case)
@@ -132,18 +134,31 @@ def gather(
 
 @step
 def _line_up(
-    rows: Array, y: Array, weights: Array, roles: Array, positive: int, lineup: Lineup
+    rows: Array, splits: Splits, draw: int, word: int, positive: int, lineup: Lineup
 ) -> None:
-    weight, mass, lined_roles = lineup
-    for i in range(len(rows)):
-        weight[i], mass[i], lined_roles[i] = weights[rows[i]], y[rows[i]], roles[rows[i]]
+    weight, mass, roles = lineup
+    weighted = splits.heaviest[draw] != 1 or splits.typical[draw] != 1
+    # Look-ups in loops of their own let the processor wait for many at once.
+    _look_up(splits.roles[draw, word], rows, roles)
+    if weighted:
+        _look_up(splits.weights[draw], rows, weight)
+    if positive == NUMERIC:
+        _look_up(splits.y[draw], rows, mass)
     for i in range(0, len(rows), DOUBLES):
-        target, weighed = load(mass, i), load(weight, i)
-        store(
-            mass,
-            i,
-            weighed * target if positive == NUMERIC else where(target == positive, weighed, 0.0),
-        )
+        weighed, words = load(weight, i) if weighted else spread(1.0), load(roles, i)
+        store(weight, i, weighed)
+        if positive == NUMERIC:
+            store(mass, i, weighed * load(mass, i))
+        else:
+            high = nibble(words, _CLASS_NIBBLE + 1) + 16.0 * nibble(words, _CLASS_NIBBLE + 2)
+            label = nibble(words, _CLASS_NIBBLE) + 16.0 * high
+            store(mass, i, where(label == positive, weighed, 0.0))
+
+
+@step
+def _look_up(by_row: Array, rows: Array, out: Array) -> None:
+    for i in range(len(rows)):
+        out[i] = by_row[rows[i]]
 
 
 @step
