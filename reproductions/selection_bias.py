@@ -25,16 +25,16 @@ def shuffled(X, y, rng):
     return X, rng.permutation(y), lambda best: 0.5
 
 
-def generated(strength, classify, rng):
-    """100 rows by 200 columns, five of which matter."""
-    X = rng.standard_normal((4100, 200))
-    y = strength * X[:, -5:].sum(axis=1) + rng.standard_normal(4100)
+def generated(n, strength, classify, rng):
+    """`n` rows by 200 columns, five of which matter."""
+    X = rng.standard_normal((n + 4000, 200))
+    y = strength * X[:, -5:].sum(axis=1) + rng.standard_normal(n + 4000)
     y, scorer = (y > 0, get_scorer("roc_auc")) if classify else (y, get_scorer("r2"))
 
     def truth(best):
-        return scorer(best.pipeline().fit(X[:100], y[:100]), X[100:], y[100:])
+        return scorer(best.pipeline().fit(X[:n], y[:n]), X[n:], y[n:])
 
-    return X[:100], y[:100], truth
+    return X[:n], y[:n], truth
 
 
 def by_other_folds(study):
@@ -45,7 +45,7 @@ def by_other_folds(study):
 
 
 def trial(make, seed, jobs):
-    X, y, truth = make(np.random.default_rng(seed))
+    X, y, truth = make(np.random.default_rng([seed, 1]))  # apart from the folds' seed
     keys = [key for key in KEYS if key != "nb" or y.dtype.kind != "f"]
     run = partial(fr.compare, X, y, keys, keys, baselines=False, random_state=seed, n_jobs=jobs)
     study = run()
@@ -73,14 +73,17 @@ def main(arguments=None):
     X, y = read(given.data, "colon")
     cases = {
         "colon, shuffled": partial(shuffled, X.to_numpy(), y.to_numpy()),
-        "weak signal": partial(generated, 0.4, True),
-        "strong signal": partial(generated, 1.5, True),
-        "numeric target": partial(generated, 0.6, False),
+        "weak signal": partial(generated, 100, 0.4, True),
+        "strong signal": partial(generated, 100, 1.5, True),
+        "numeric target": partial(generated, 100, 0.6, False),
+        "weak signal, 500 rows": partial(generated, 500, 0.4, True),
+        "numeric target, 500 rows": partial(generated, 500, 0.6, False),
     }
-    means = {
-        name: pd.DataFrame([trial(make, seed, given.jobs) for seed in range(given.trials)]).mean()
-        for name, make in cases.items()
-    }
+    means = {}
+    for name, make in cases.items():
+        trials = pd.DataFrame([trial(make, seed, given.jobs) for seed in range(given.trials)])
+        means[name] = trials.mean()
+        means[name]["standard error of best.score's mean"] = trials["best.score"].sem()
     print(markdown(f"Means of {given.trials} trials", pd.DataFrame(means), 3))
 
 

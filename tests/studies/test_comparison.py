@@ -27,7 +27,7 @@ from sklearn.preprocessing import StandardScaler
 
 import featrank as fr
 from featrank.studies._job import prepare
-from featrank.studies.comparison import quick_comparison
+from featrank.studies.comparison import quick_comparison, scoring
 from featrank.studies.comparison.splits import make_splits
 
 FOLDS = StratifiedKFold(4, shuffle=True, random_state=0)
@@ -127,6 +127,15 @@ def test_noise_scores_as_chance_unless_ranked_once():
 def test_a_perfect_score_on_few_rows_has_a_wide_interval():
     best = small(*table(n_rows=20, shift=50)).best
     assert best.score == best.interval[1] == 1 and 0.6 < best.interval[0] < 0.9
+
+
+def test_the_interval_reaches_toward_the_best_cell_only_as_far_as_chance_is_beaten():
+    X, y = table()
+    draw = prepare(X, y, {}).draw
+    evidence = ([scoring.Test.of(draw, np.ones(120))], [X[:, -1:]], np.ones(1), draw)
+    assert scoring.interval(0.5, 0.7, *evidence) == scoring.interval(0.5, 0.5, *evidence)
+    (low, high), (same, higher) = (scoring.interval(0.7, cell, *evidence) for cell in (0.7, 0.8))
+    assert low == same < 0.7 < high < higher
 
 
 def test_placement_and_loss_follow_the_paper():

@@ -7,6 +7,7 @@ import hashlib
 import time
 import zipfile
 from collections.abc import Mapping
+from dataclasses import fields, is_dataclass
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -104,7 +105,9 @@ def _described(item: Any, depth: int) -> Any:
         held = [cell.cell_contents for cell in item.__closure__ or ()]
         values = [value for value in held if not isinstance(value, list | dict | set)]
         parts = item.__qualname__, item.__code__, item.__defaults__, item.__kwdefaults__, values
-    elif hasattr(item, "__dataclass_fields__") or type(item).__repr__ is object.__repr__:
+    elif is_dataclass(item):
+        parts = [getattr(item, option.name) for option in fields(item)]
+    elif type(item).__repr__ is object.__repr__:
         parts = [getattr(item, "__dict__", {})]
     else:
         return repr(item)

@@ -66,6 +66,7 @@ class Test(NamedTuple):
 
 def interval(
     score: float,
+    apparent: float,
     tests: Sequence[Test],
     predictions: Sequence[np.ndarray],
     marks: np.ndarray,
@@ -75,6 +76,10 @@ def interval(
 
     The variance is DeLong's (for R², the delta method's), with a group of rows as one unit, and
     allows for the folds sharing their rows.
+
+    A nested score falls short of the final model's, which is chosen and trained on more rows. So
+    the upper limit is measured from part of the way to the best cell's `apparent` score: the part
+    of its lead over chance that the nested score confirms, which on noise is none.
     """
     from scipy.special import stdtrit
 
@@ -86,19 +91,22 @@ def interval(
     n_units = len(np.unique(units[tested]))
     variance = _SHARED_ROWS * float(moves @ moves)
     reach = stdtrit(max(n_units - 1, 1), 0.975)
+    chance, hoped = 0.5 if draw.n_classes else 0.0, score
+    if chance < score < apparent:
+        hoped += (apparent - score) * (score - chance) / (apparent - chance)
     if not draw.n_classes:
         # The unexplained share is a ratio of sums, and nearer to normal in its logarithm.
         factor = np.exp(min(reach * np.sqrt(variance) / max(1 - score, 1e-300), 50))
-        return float(1 - (1 - score) * factor), float(1 - (1 - score) / factor)
+        return float(1 - (1 - score) * factor), float(1 - (1 - hoped) / factor)
     y = draw.y[0, tested]
     counts = np.array([len(np.unique(units[tested][y == label])) for label in np.unique(y)])
-    return _auc_limits(score, variance, reach, counts)
+    return _auc_limits(score, hoped, variance, reach, counts)
 
 
 def _auc_limits(
-    auc: float, variance: float, reach: float, counts: np.ndarray
+    auc: float, hoped: float, variance: float, reach: float, counts: np.ndarray
 ) -> tuple[float, float]:
-    """The AUCs from which `auc` lies within `reach` standard errors.
+    """The lowest AUC within `reach` standard errors of `auc`, and the highest of `hoped`.
 
     Hanley and McNeil's formula says how the variance changes with the true AUC, and is its floor,
     so that a perfect score on few rows still has a wide interval.
@@ -113,5 +121,6 @@ def _auc_limits(
 
     areas = np.union1d(np.arange(20_001) / 20_000, [auc])
     scale = max(1.0, variance / max(float(modelled(np.array(auc))), 1e-300)) if 0 < auc < 1 else 1.0
-    near = areas[(areas - auc) ** 2 <= reach**2 * scale * np.abs(modelled(areas))]
+    gaps = areas - np.clip(areas, auc, hoped)
+    near = areas[gaps**2 <= reach**2 * scale * modelled(areas)]
     return float(near[0]), float(near[-1])

@@ -217,14 +217,15 @@ def _best(
 
     v, r, s = choices.best_cell(marks.mean)
     (name, method), learner, size = list(plan.rankers.items())[r], plan.learners[v], plan.sizes[s]
+    apparent = float(marks.mean[v, r, s])
     whole = job if method.per_column or method.greedy else sample  # others may take quadratic time
     best = Best(
         ranker=name,
         learner=learner.name,
         size=size,
         score=score,
-        interval=interval(score, tests, predictions, marks.shares, bench.draw),
-        apparent=float(marks.mean[v, r, s]),
+        interval=interval(score, apparent, tests, predictions, marks.shares, bench.draw),
+        apparent=apparent,
         features=[job.table.names[j] for j in top_columns(whole.engine, method, whole.draw, size)],
         settings=_plain(learner.searched),
         recipe={
