@@ -322,3 +322,8 @@ def test_a_second_header_above_labels_or_in_another_order(load):
         load("a,b,y\nColour,Size,Outcome\n" + "red,S,p\nblue,L,q\n" * 6)
     with pytest.raises(InputError, match="another order"):
         load("a,b,y\n1,2,p\n2,3,q\nb,a,y\n5,6,p\n")
+
+
+def test_columns_to_ignore_may_be_listed_with_commas(load):
+    text = 'a,b,"c,d",c,d,class\n1,2,3,4,5,x\n2,3,4,5,6,y\n'
+    assert list(load(text, ignore=["a, B", "c,d"]).X) == ["c", "d"]

@@ -84,7 +84,7 @@ def as_weights(sample_weight: Any, table: Table) -> np.ndarray:
         return np.ones(table.n_rows)
     weights = _finite_numbers(per_row(sample_weight, table, "sample_weight"), "sample_weight")
     if weights.min() < 0 or weights.max() == 0:
-        raise InputError("sample_weight must not be negative, and some of it must be positive.")
+        raise InputError("sample_weight must not be negative, nor zero in every row.")
     positive = weights[weights > 0]
     copies = weights / positive.min()
     if copies.max() < 1e9 and np.abs(copies - np.rint(copies)).max() < 1e-9:

@@ -155,7 +155,9 @@ class Work:
 class Reading:
     """The keywords of `read_table`."""
 
-    ignore: Annotated[Texts, _flag("COLUMN", "Leave this column out. Repeatable.")] = None
+    ignore: Annotated[
+        Texts, _flag("COLUMN", "Leave these columns out. Repeat it, or use commas.")
+    ] = None
     id: Annotated[Text, _flag("COLUMN", "The column that names the rows.")] = None
     group: Annotated[
         Text, _flag("COLUMN", "Rows that share its value stay on one side of every split.")

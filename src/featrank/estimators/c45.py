@@ -91,7 +91,7 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         """Grow and prune the tree. Only the weights' proportions matter, and 0 leaves a row out."""
         table = self._table(X, reset=True)
         classes, labels = _classes(y, table)
-        weights = _weights(sample_weight, table)
+        weights = as_weights(sample_weight, table)
         rules = self._rules(int(np.count_nonzero(np.bincount(labels, weights))))
         tree, levels = train(table, labels, weights, self._coded(table), rules, self.prune)
         used = tree.column[tree.n_branches > 0].tolist()
@@ -228,11 +228,3 @@ def _classes(y: Any, table: Table) -> tuple[np.ndarray, np.ndarray]:
             f"y has {len(classes):,} classes, and the limit is {MOST_CLASSES:,}. Merge rare ones."
         )
     return classes, labels.astype(np.uint32)
-
-
-def _weights(sample_weight: Any, table: Table) -> np.ndarray:
-    if sample_weight is not None:
-        sample_weight = np.asarray(sample_weight)
-        if not sample_weight.any():
-            raise InputError("Every sample_weight is zero. Give some rows a positive weight.")
-    return as_weights(sample_weight, table)

@@ -16,7 +16,6 @@ from featrank._data.frames import as_table
 from featrank._data.tables import Table
 from featrank._data.target import CLASSIFICATION
 from featrank._errors import InputError
-from featrank.estimators.neighbours import refuse_zero_weights
 from featrank.estimators.pipeline import Encoder
 from featrank.studies._job import Job, Options, prepare
 from featrank.studies.comparison.cells import Bench, fitting, mark_grid, ranked_chains
@@ -100,7 +99,6 @@ class EnsembleClassifier(ClassifierMixin, BaseEstimator):
                 "EnsembleClassifier requires y to be passed, but the target y is None."
             )
         check_classification_targets(labels := column_or_1d(y, warn=True))
-        refuse_zero_weights(sample_weight)
         options: Options = {
             "cv": self.cv,
             "groups": groups,

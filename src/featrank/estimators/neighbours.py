@@ -15,14 +15,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from featrank._data.tables import ArrayTable
 from featrank._data.target import as_weights
-from featrank._errors import InputError, check_count
+from featrank._errors import check_count
 from featrank.studies.comparison.nested import Targets, votes
-
-
-def refuse_zero_weights(sample_weight: Any) -> None:
-    """In the words that scikit-learn's checks expect."""
-    if sample_weight is not None and not np.asarray(sample_weight).any():
-        raise InputError("sample_weight is zero in every row.")
 
 
 class _Neighbours(BaseEstimator):
@@ -31,7 +25,6 @@ class _Neighbours(BaseEstimator):
 
     def _keep(self, X: np.ndarray, y: np.ndarray, n_classes: int, sample_weight: Any) -> Self:
         check_count("k", self.k)
-        refuse_zero_weights(sample_weight)
         weights = as_weights(sample_weight, ArrayTable(X))
         held = weights > 0
         self.train_, self.weights_ = np.array(X[held].T, order="C"), weights[held]

@@ -24,11 +24,7 @@ def dealt(table: Table, options: Options, name: str) -> Loaded:
     """`table` with every column given its role and its kind."""
     names = dict.fromkeys([*table.side, *table.columns, *table.matrix_names])
     roles = roles_of(table, names, options)
-    ignored = {
-        find(wanted, names, "column to ignore called")
-        for wanted in options.ignore
-        if not lookup(wanted, table.left_out)
-    }
+    ignored = ignored_of(table, names, options)
     kinds = {find(wanted, names, "column"): kind for wanted, kind in options.kinds.items()}
     for role, column in list(roles.items()):
         if column in ignored and (role == "target" or getattr(options, role)):
@@ -62,6 +58,19 @@ def dealt(table: Table, options: Options, name: str) -> Loaded:
         name=name,
         remarks=tuple(table.remarks),
     )
+
+
+def ignored_of(table: Table, names: dict[str, None], options: Options) -> set[str]:
+    """The columns to leave out. Text that names none may be several names with commas between."""
+    wanted: list[str] = []
+    for text in options.ignore:
+        whole = lookup(text, names) or lookup(text, table.left_out)
+        wanted += [text] if whole else map(str.strip, str(text).split(","))
+    return {
+        find(name, names, "column to ignore called")
+        for name in wanted
+        if not lookup(name, table.left_out)
+    }
 
 
 def roles_of(table: Table, names: dict[str, None], options: Options) -> dict[str, str]:

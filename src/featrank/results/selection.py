@@ -14,6 +14,8 @@ from featrank.results.base import Result
 if TYPE_CHECKING:
     import pandas as pd
 
+_BOUNDS = "Shuffling stops once a feature is sure to be kept, so its p and q are upper bounds."
+
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Selection(Result):
@@ -79,5 +81,6 @@ class Selection(Result):
             f"Kept {kept} of {counted(len(self.features), 'feature')} for "
             f"{self.settings['target']}, by {self.method}.",
             self.explanation,
+            *[_BOUNDS] * (self.cut == "fdr" and bool(self.mask.any())),
             *map(str, self.findings),
         ]

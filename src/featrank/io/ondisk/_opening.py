@@ -18,7 +18,7 @@ from featrank._parallel import Memory, Runner
 from featrank._text import counted, inert
 from featrank.io._matrices import from_pandas
 from featrank.io._options import Options
-from featrank.io._roles import dealt, roles_of
+from featrank.io._roles import dealt, ignored_of, roles_of
 from featrank.io._table import ROW_NAMES, Table, as_text, distinct, find, named
 from featrank.io.loaded import Loaded, outcomes, shortened
 from featrank.io.ondisk._arrays import h5ad_matrix, hdf5, mapped_matrix, npy_matrix
@@ -86,7 +86,7 @@ def open_table(
     file, outline = _outlined(source, runner, options)
     names = dict.fromkeys([*outline.side, *outline.columns])
     roles = roles_of(outline, names, options)
-    ignored = {find(wanted, names, "column to ignore called") for wanted in options.ignore}
+    ignored = ignored_of(outline, names, options)
     kinds = {find(wanted, names, "column"): kind for wanted, kind in options.kinds.items()}
 
     # The columns with a role go the usual way. The row numbers show which rows come through.

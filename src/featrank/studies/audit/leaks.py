@@ -90,7 +90,7 @@ class Leaks:
             return None
         state = {
             MISSING: "is missing",
-            KNOWN: "is filled in",
+            KNOWN: "has a value",
             BESIDE_MODE: f"has a value other than {spell(fact.mode_value)}",
         }[fact.set]
         if fact.set == BESIDE_MODE and fact.distinct == 2:
