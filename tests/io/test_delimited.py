@@ -325,5 +325,5 @@ def test_a_second_header_above_labels_or_in_another_order(load):
 
 
 def test_columns_to_ignore_may_be_listed_with_commas(load):
-    text = 'a,b,"c,d",c,d,class\n1,2,3,4,5,x\n2,3,4,5,6,y\n'
+    text = 'a,b,"c,d",c,d,y\n1,2,3,4,5,x\n2,3,4,5,6,y\n'
     assert list(load(text, ignore=["a, B", "c,d"]).X) == ["c", "d"]

@@ -41,6 +41,11 @@ def test_the_spread_is_about_the_standard_error():
     assert_allclose(ranking.spread, ranking.scores.std(), rtol=0.15)
 
 
+def test_a_class_of_one_row_does_not_upset_the_ranking():
+    X, mistyped = NOISE + np.linspace(0, 1, 300) * Y[:, None], np.r_[2, Y[1:]]
+    assert_allclose(fr.rank(X, mistyped).scores, fr.rank(X, Y).scores, atol=0.03)
+
+
 def test_copies_of_rows_do_not_make_an_id_look_good():
     ids = pd.DataFrame({"id": np.arange(1000).astype(str)})
     assert fr.rank(ids, Y, sample_weight=RNG.integers(1, 5, 1000)).scores[0] == 0.5

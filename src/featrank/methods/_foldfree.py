@@ -35,14 +35,26 @@ class FoldFree(ColumnMethod):
     ) -> np.ndarray:
         """(count, draws, columns), where `mark` gives `count` numbers a case."""
         marks = np.zeros((count, len(block.zero) * len(draws)))
+        shares = _class_shares(draws) if draws.n_classes > 2 else None
         for batch in batches(block, draws.unsplit, draws.n_classes, False):
+            draw = (
+                None
+                if shares is None
+                else np.arange(batch.span.start, batch.span.stop) % len(draws)
+            )
             for positive in positives(draws.n_classes):
                 checkpoint()
-                marks[:, batch.span] += mark(batch, batch.cases(positive))
-        marks = marks.reshape(count, -1, len(draws)).transpose(0, 2, 1)
-        if draws.n_classes > 2:
-            marks = marks / np.count_nonzero(draws.unsplit.train_totals[:, 0, 1:], axis=1)[:, None]
-        return marks
+                share = 1 if shares is None else shares[draw, positive]
+                marks[:, batch.span] += share * mark(batch, batch.cases(positive))
+        return marks.reshape(count, -1, len(draws)).transpose(0, 2, 1)
+
+
+def _class_shares(draws: Draws) -> np.ndarray:
+    """(draws, classes). Classes count alike from four rows up, and a single row counts for nothing:
+    any column puts it somewhere, so a mistyped label would drown the other classes in noise."""
+    sizes = draws.unsplit.train_totals[:, 0, 1:]
+    shares = np.clip(sizes / draws.unsplit.typical[:, None] - 1, 1e-12, 3) * (sizes > 0)
+    return np.asarray(shares / shares.sum(axis=1, keepdims=True))
 
 
 def _assess(cases: Cases, ranked: bool) -> np.ndarray:
