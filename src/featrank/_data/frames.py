@@ -37,7 +37,7 @@ def _wrapped(X: Any) -> Table:
     if isinstance(X, np.ndarray) and X.dtype.kind in "biufc":
         _check_matrix(X)
         if isinstance(X, np.ma.MaskedArray):
-            X = X.astype(np.float64).filled(np.nan)
+            X = np.ma.filled(X.astype(np.float64), np.nan)
         return ArrayTable(np.asarray(X))
     arrow, polars = sys.modules.get("pyarrow"), sys.modules.get("polars")
     if arrow is not None and isinstance(X, arrow.Table):

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, as_unsigned, kernel, step
 from featrank._kernels.sorting import Block
 from featrank._kernels.tally import DUST, clear
 
@@ -150,28 +150,28 @@ def _along_values(
     clear(moments)
     _set_rest(response, draw, rest)
     listed = along = square = 0.0
-    entry = np.uint64(offsets[first])
+    entry = as_unsigned(offsets[first])
     if len(moments) == 1:
         pulls, moment, pulled = response.pulls[draw], 0.0, 0.0
         for group in range(first, last):
             size = pull = 0.0
-            while entry < offsets[np.uint64(group + 1)]:
+            while entry < offsets[as_unsigned(group + 1)]:
                 size, pull = size + weights[rows[entry]], pull + pulls[rows[entry]]
-                entry += np.uint64(1)
-            x = (values[np.uint64(group)] - origin) * unit
+                entry += as_unsigned(1)
+            x = (values[as_unsigned(group)] - origin) * unit
             listed, along, square = listed + size, along + size * x, square + size * x * x
             moment, pulled = moment + pull * x, pulled + pull
         moments[0], rest[0] = moment, -pulled
     else:
         y = response.y[draw]
         for group in range(first, last):
-            x = (values[np.uint64(group)] - origin) * unit
-            while entry < offsets[np.uint64(group + 1)]:
+            x = (values[as_unsigned(group)] - origin) * unit
+            while entry < offsets[as_unsigned(group + 1)]:
                 size, c = weights[rows[entry]], y[rows[entry]]
                 listed, along, square = listed + size, along + size * x, square + size * x * x
                 moments[c] += size * x
                 rest[c] -= size
-                entry += np.uint64(1)
+                entry += as_unsigned(1)
     zeros = known - listed
     if block.zero[j] >= 0 and zeros > DUST * weight:
         x = -origin * unit

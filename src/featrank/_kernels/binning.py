@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, bare_kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, bare_kernel, step
 from featrank._kernels.tally import Tally, add_segments, clear, xlogx
 
 RARE_ROWS = 5  # a level with fewer rows is pooled, where levels are many
@@ -42,16 +42,16 @@ def _accepted_cut(tally: Tally, low: int, high: int, table: Array) -> int:
     whole = xlogx(weight, table)
     slack = 1e-12 * (abs(whole) + weight)
     best, cut, below, moved = slack, 0, 0.0, whole
-    entry = np.uint64(tally.ends[low])
+    entry = as_unsigned(tally.ends[low])
     for segment in range(low + 1, high):
-        while entry < tally.ends[np.uint64(segment)]:
+        while entry < tally.ends[as_unsigned(segment)]:
             c, mass = tally.label[entry], tally.mass[entry]
             left[c] += mass
             term = xlogx(left[c], table) + xlogx(right[c] - left[c], table)
             moved += term - terms[c]
             terms[c] = term
             below += mass
-            entry += np.uint64(1)
+            entry += as_unsigned(1)
         gain = moved - (xlogx(below, table) + xlogx(weight - below, table))
         if gain > best + slack:
             best, cut = gain, segment
@@ -75,7 +75,7 @@ def mdl_bins(tally: Tally, count: int, table: Array) -> int:
     level = tally.level  # at first, 1 where a bin starts
     for segment in range(count):
         level[segment] = 0
-    low, high, n_bins = int(np.int64(0)), count, 1  # a literal would compile callees twice
+    low, high, n_bins = as_signed(0), count, 1  # a literal would compile callees twice
     while low < count:
         cut = _accepted_cut(tally, low, high, table) if high - low > 1 else 0
         if cut:

@@ -17,7 +17,7 @@ from featrank._kernels.c45_tree import (
     tally,
     weight_and_errors,
 )
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, kernel, step
 from featrank._kernels.sorting import Block
 
 _INSTALMENT = 10_000_000  # entries, about a tenth of a second
@@ -74,14 +74,14 @@ def _branch_entries(parent: Divided, branch: int, with_missing: bool) -> Array:
         return own
     missing = parent.entries[parent.entry_bounds[-2] :]
     shift = parent.bounds[branch + 1] - parent.bounds[branch]
-    merged, i, k = np.empty(len(own) + len(missing), np.int64), np.uint64(0), np.uint64(0)
+    merged, i, k = np.empty(len(own) + len(missing), np.int64), as_unsigned(0), as_unsigned(0)
     while i < len(own) and k < len(missing):
         merged[i + k] = min(own[i], missing[k] + shift)
         first = own[i] < missing[k] + shift
-        i, k = i + np.uint64(first), k + np.uint64(not first)
-    for rest in range(np.int64(i), len(own)):
+        i, k = i + as_unsigned(first), k + as_unsigned(not first)
+    for rest in range(as_signed(i), len(own)):
         merged[rest + len(missing)] = own[rest]
-    for rest in range(np.int64(k), len(missing)):
+    for rest in range(as_signed(k), len(missing)):
         merged[rest + len(own)] = missing[rest] + shift
     return merged
 
@@ -119,9 +119,9 @@ def _divided(
         cursors[b + 2] += cursors[b + 1]
     ordered = np.empty(len(entries), np.int64)
     for entry in entries:
-        move = moves[np.uint64(entry & POSITION)]
-        cursor = np.uint64((move >> 32) + 1)
-        ordered[np.uint64(cursors[cursor])] = (entry & ~POSITION) | (move & POSITION)
+        move = moves[as_unsigned(entry & POSITION)]
+        cursor = as_unsigned((move >> 32) + 1)
+        ordered[as_unsigned(cursors[cursor])] = (entry & ~POSITION) | (move & POSITION)
         cursors[cursor] += 1
     return Divided(rows, weights, divide(branches, rows, weights, shares), ordered, cursors[:-1])
 

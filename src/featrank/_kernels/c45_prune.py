@@ -15,7 +15,7 @@ from featrank._kernels.c45_tree import (
     tally,
     weight_and_errors,
 )
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, as_signed, kernel, step
 
 _NO_SAVING = 1e-3  # training errors
 _FOR_SIMPLICITY = 0.1 + TINY  # the errors that a smaller tree may cost more
@@ -80,7 +80,7 @@ def _raised_charge(
     charge = charges[top] if extra else 0.0
     counts, bounds = np.zeros(tree.counts.shape[1], np.float64), np.zeros(3, np.int64)
     bounds[1] = bounds[2] = len(rows)
-    waiting = [(top, np.int64(0), 1.0, rows, weights, bounds)]
+    waiting = [(top, as_signed(0), 1.0, rows, weights, bounds)]
     while len(waiting):
         node, branch, share, rows, weights, bounds = waiting.pop()
         rows, weights = branch_rows(rows, weights, bounds, branch, share)
@@ -107,7 +107,7 @@ def prune(
     """Prune from the leaves up. `complete` says that `cells` has no missing one."""
     charges = np.zeros(len(tree.first), np.float64)
     # A node, the branch to visit next, its rows, and their bounds once they are divided.
-    path = [(np.int64(0), np.int64(0), rows, weights, rows[:0])]
+    path = [(as_signed(0), as_signed(0), rows, weights, rows[:0])]
     while len(path):
         node, branch, rows, weights, bounds = path.pop()
         first, n_branches = tree.first[node], tree.n_branches[node]

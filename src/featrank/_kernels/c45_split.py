@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._kernels.c45_tree import TINY, Rules
-from featrank._kernels.jit import Array, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, step
 
 POSITION = (1 << 32) - 1
 _MOST_ROWS_ASKED = 25.0  # of each side of a cut
@@ -43,9 +43,9 @@ class Scratch(NamedTuple):
 
 @step
 def _xlogx(x: float, whole: Array) -> float:
-    index = np.int64(x)
-    if index == x and np.uint64(index) < np.uint64(len(whole)):
-        return whole[np.uint64(index)]
+    index = as_signed(x)
+    if index == x and as_unsigned(index) < as_unsigned(len(whole)):
+        return whole[as_unsigned(index)]
     return x * np.log2(x) if x >= TINY else 0.0
 
 
@@ -74,7 +74,7 @@ def _best_cut(
     best_group = previous = -1
     i = n_cuts = 0
     while (i < len(entries) or zero >= 0) and known_weight - left_weight >= least:
-        group = entries[np.uint64(i)] >> 32 if i < len(entries) else zero
+        group = entries[as_unsigned(i)] >> 32 if i < len(entries) else zero
         if 0 <= zero < group:
             group = zero
         if left_weight >= least and (
@@ -86,8 +86,8 @@ def _best_cut(
             if saved > best + TINY * total:
                 best, best_sides, best_group = saved, sides, previous
         previous, start = group, i
-        while i < len(entries) and entries[np.uint64(i)] >> 32 == group:
-            position = np.uint64(entries[np.uint64(i)] & POSITION)
+        while i < len(entries) and entries[as_unsigned(i)] >> 32 == group:
+            position = as_unsigned(entries[as_unsigned(i)] & POSITION)
             left[labels[position]] += weights[position]
             left_weight += weights[position]
             i += 1
@@ -100,7 +100,9 @@ def _best_cut(
         few = 0 < i - start < len(known)
         for k in range(i - start if few else len(known)):
             moved = (
-                labels[np.uint64(entries[np.uint64(start + k)] & POSITION)] if few else np.uint32(k)
+                labels[as_unsigned(entries[as_unsigned(start + k)] & POSITION)]
+                if few
+                else np.uint32(k)
             )
             term = _xlogx(left[moved], whole) + _xlogx(known[moved] - left[moved], whole)
             class_terms += term - terms[moved]
@@ -126,8 +128,8 @@ def _by_level(
     sides, n_large, i = _xlogx(weight, whole), int(weight >= min_rows - TINY), 0
     while i < len(entries):
         start, group, weight = i, entries[i] >> 32, 0.0
-        while i < len(entries) and entries[np.uint64(i)] >> 32 == group:
-            position = np.uint64(entries[np.uint64(i)] & POSITION)
+        while i < len(entries) and entries[as_unsigned(i)] >> 32 == group:
+            position = as_unsigned(entries[as_unsigned(i)] & POSITION)
             level[labels[position]] += weights[position]
             weight += weights[position]
             i += 1
@@ -147,7 +149,7 @@ def _subtract(entries: Array, labels: Array, weights: Array, counts: Array) -> f
     """Take the entries' weight out of class counts, and return it."""
     total = 0.0
     for entry in entries:
-        position = np.uint64(entry & POSITION)
+        position = as_unsigned(entry & POSITION)
         counts[labels[position]] -= weights[position]
         total += weights[position]
     return total
@@ -183,7 +185,7 @@ def best_split(
 ) -> int:
     """The row of `scratch.found` that has the node's best split, or -1 if there is none."""
     known, zeros, found, merits = scratch.known, scratch.zeros, scratch.found, scratch.merits
-    n_found = n_averaged = j = end = np.int64(0)
+    n_found = n_averaged = j = end = as_signed(0)
     gains = 0.0
     while end < len(entries):
         start = end

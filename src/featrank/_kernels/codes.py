@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._kernels.contingency import Bins
-from featrank._kernels.jit import Array, bare_kernel, step
+from featrank._kernels.jit import Array, as_unsigned, bare_kernel, step
 from featrank._kernels.row_sets import lowest_bit
 from featrank._kernels.sorting import Block
 
@@ -92,15 +92,17 @@ def _fill_levels(block: Block, level_of: Array, place: Array, weights: Array, co
             continue
         start, size, weight = codes.start[level], codes.size[level], codes.weight[level]
         packed = codes.packed[level]
-        for entry in range(np.uint64(block.offsets[group]), np.uint64(block.offsets[group + 1])):
+        for entry in range(
+            as_unsigned(block.offsets[group]), as_unsigned(block.offsets[group + 1])
+        ):
             row = block.rows[entry]
             if place[row] >= 0:
-                own = np.uint64(place[row])
+                own = as_unsigned(place[row])
                 if packed:
-                    bit = np.uint64(1) << (own & np.uint64(63))
-                    codes.sets[np.uint64(start), own >> np.uint64(6)] |= bit
+                    bit = as_unsigned(1) << (own & as_unsigned(63))
+                    codes.sets[as_unsigned(start), own >> as_unsigned(6)] |= bit
                 else:
-                    codes.rows[np.uint64(start + size)] = own
+                    codes.rows[as_unsigned(start + size)] = own
                 size, weight = size + 1, weight + weights[row]
         codes.size[level], codes.weight[level] = size, weight
 
@@ -108,9 +110,9 @@ def _fill_levels(block: Block, level_of: Array, place: Array, weights: Array, co
 @step
 def unpack(bits: Array, rows: Array) -> None:
     """Write the rows of a set at the front of `rows`."""
-    count = np.uint64(0)
+    count = as_unsigned(0)
     for i, word in enumerate(bits):
         while word:
             rows[count] = 64 * i + lowest_bit(word)
-            word &= word - np.uint64(1)
-            count += np.uint64(1)
+            word &= word - as_unsigned(1)
+            count += as_unsigned(1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, bare_kernel, kernel
+from featrank._kernels.jit import Array, as_signed, as_unsigned, bare_kernel, kernel
 from featrank._kernels.sorting import Block
 
 # The sets of rows that may give the target away.
@@ -51,7 +51,7 @@ def describe_columns(block: Block, marks: Array, mark_sum: int, facts: Array) ->
     for j in range(len(facts)):
         fact, first, last, zero = facts[j], block.columns[j], block.columns[j + 1], block.zero[j]
         known = last - (values[last - 1] != values[last - 1])
-        n_zeros = int(block.n_rows - np.int64(offsets[last] - offsets[first]))
+        n_zeros = int(block.n_rows - as_signed(offsets[last] - offsets[first]))
         # Both hashes are polynomials in the groups' sums of marks, so zeros can be added last.
         # They wrap around on purpose.
         partition = order = mark = 0
@@ -65,7 +65,7 @@ def describe_columns(block: Block, marks: Array, mark_sum: int, facts: Array) ->
                 order += mark * (2 * place + 1 - len(own))
             rest = 0
         for group in range(first, first if untied else last):
-            start, stop = offsets[np.uint64(group)], offsets[np.uint64(group + 1)]
+            start, stop = offsets[as_unsigned(group)], offsets[as_unsigned(group + 1)]
             mark = marks[rows[start]] if stop > start else 0
             for entry in range(start + 1, stop):
                 mark += marks[rows[entry]]
@@ -74,7 +74,7 @@ def describe_columns(block: Block, marks: Array, mark_sum: int, facts: Array) ->
             if group < known:
                 order += mark * (2 * group + 1 - first - known)
                 if stop - start > most:
-                    mode, most = group, int(np.int64(stop - start))
+                    mode, most = group, int(as_signed(stop - start))
         fact["holes"] = mark if known < last else 0
         fact["partition"] = partition + rest * rest
         fact["order"] = order + rest * (2 * zero + 1 - first - known)
@@ -223,11 +223,11 @@ def number_facts(
         bin_rows = 1 if categorical else max(2, n_rows // 100)
         explained, bin_pull, in_bin, n_bins = 0.0, 0.0, 0, 0
         for group in range(first, last):
-            pull, size = 0.0, np.int64(offsets[group + 1] - offsets[group])
+            pull, size = 0.0, as_signed(offsets[group + 1] - offsets[group])
             for entry in range(offsets[group], offsets[group + 1]):
                 pull += ranks[rows[entry]]
             if group == zero:
-                pull, size = zero_pull, n_rows - np.int64(offsets[last] - offsets[first])
+                pull, size = zero_pull, n_rows - as_signed(offsets[last] - offsets[first])
             if in_bin >= bin_rows or (in_bin > 0 and (size >= bin_rows or group == known)):
                 explained, n_bins = explained + bin_pull * bin_pull / in_bin, n_bins + 1
                 bin_pull, in_bin = 0.0, 0

@@ -17,6 +17,11 @@ import numpy as np
 Function = TypeVar("Function", bound=Callable[..., Any])
 Array = np.ndarray
 
+# Casts that a type checker sees as plain ints. An unsigned index needs no test for wrapping around,
+# and a signed variable, unlike a literal, does not compile a callee twice.
+as_signed: Callable[[Any], int] = cast(Any, np.int64)
+as_unsigned: Callable[[Any], int] = cast(Any, np.uint64)
+
 
 @cache
 def _digest(module: str) -> int:

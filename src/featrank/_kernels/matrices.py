@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 
-from featrank._kernels.jit import Array, bare_kernel
+from featrank._kernels.jit import Array, as_signed, as_unsigned, bare_kernel
 from featrank._kernels.sorting import Block
 
 _TILE = 64  # columns of bytes counted together: one cache line of a row
@@ -17,7 +17,7 @@ def as_columns(matrix: Array) -> Array:
     """Contiguous float64 of shape (columns, rows). It is a view if `matrix` is already that."""
     across = matrix.dtype in (np.float64, np.float32) and matrix.strides[1] == matrix.itemsize
     if not (across and _is_plain(matrix) and matrix.shape[1] >= _LINE):
-        return np.require(matrix.T, np.float64, "CAE")
+        return np.require(matrix.T, np.float64, ("C", "A", "E"))
     cells = np.empty(matrix.shape[::-1])
     _transpose(_flat(matrix), matrix.strides[0] // matrix.itemsize, cells)
     return cells
@@ -70,10 +70,10 @@ def _transpose(flat: Array, down: int, cells: Array) -> None:
     for first in range(0, whole, _LINE):
         for j in range(n_columns):
             for i in range(_LINE):
-                cells[j, np.uint64(first + i)] = flat[np.uint64((first + i) * down + j)]
+                cells[j, as_unsigned(first + i)] = flat[as_unsigned((first + i) * down + j)]
     for i in range(whole, n_rows):
         for j in range(n_columns):
-            cells[j, np.uint64(i)] = flat[np.uint64(i * down + j)]
+            cells[j, as_unsigned(i)] = flat[as_unsigned(i * down + j)]
 
 
 @bare_kernel
@@ -86,7 +86,7 @@ def _count_bytes(
         for i in range(n_rows):
             first = i * down + tile * width * across
             for j in range(count):
-                tally[cells[np.uint64(first + j * across)], j] += 1
+                tally[cells[as_unsigned(first + j * across)], j] += 1
 
 
 @bare_kernel
@@ -99,7 +99,7 @@ def _lay_out_groups(tallies: Array, lowest: int, block: Block) -> None:
         block.columns[j], block.zero[j] = group, -1
         left, value = block.n_rows, lowest
         while left:
-            count = np.int64(tally[value & 255])
+            count = as_signed(tally[value & 255])
             if count:
                 block.offsets[group], block.values[group] = entry, value
                 if value:
@@ -121,7 +121,7 @@ def _list_rows(cells: Array, down: int, across: int, tallies: Array, block: Bloc
         for i in range(block.n_rows):
             first = i * down + tile * width * across
             for j in range(count):
-                value = cells[np.uint64(first + j * across)]
+                value = cells[as_unsigned(first + j * across)]
                 place = places[value, j]
                 rows[place] = i
                 places[value, j] = place + (value != 0)

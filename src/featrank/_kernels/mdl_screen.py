@@ -13,7 +13,7 @@ import numpy as np
 
 from featrank._kernels.binning import class_cost
 from featrank._kernels.contingency import Labels
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, kernel, step
 from featrank._kernels.lanes import SINGLES, Lanes, load, spread, store, where
 from featrank._kernels.sorting import Block
 from featrank._kernels.tally import xlogx
@@ -110,9 +110,9 @@ def _bound_gain(block: Block, j: int, screen: Screen, run: int, sums: Array, fou
             store(sums, c * SINGLES, nothing)
         for group in range(start, middle, sign):
             before = near
-            entry = np.int64(block.offsets[np.uint64(group)])
-            while entry < block.offsets[np.uint64(group + 1)]:
-                place = 2 * SINGLES * int(block.rows[np.uint64(entry)])
+            entry = as_signed(block.offsets[as_unsigned(group)])
+            while entry < block.offsets[as_unsigned(group + 1)]:
+                place = 2 * SINGLES * int(block.rows[as_unsigned(entry)])
                 own, label = load(rows, place), load(rows, place + SINGLES)
                 near = near + own
                 if n_classes == 2:

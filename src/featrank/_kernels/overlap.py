@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import kernel
+from featrank._kernels.jit import as_unsigned, kernel
 
 
 @kernel
@@ -30,7 +30,7 @@ def shared_top_places(ranks: np.ndarray, tied: np.ndarray, ks: np.ndarray) -> np
         if first == len(ks):
             continue
         # Unsigned indices spare the test for negative ones, which keeps the loops vectorised.
-        reached = range(np.uint64(first), np.uint64(len(ks)))
+        reached = range(as_unsigned(first), as_unsigned(len(ks)))
         for c in reached:
             total[c] = 0.0
         for i in range(n_rankings):

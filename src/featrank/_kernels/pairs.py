@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._kernels.codes import Codes, unpack
-from featrank._kernels.jit import Array, bare_kernel, inlined, kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, bare_kernel, inlined, kernel, step
 from featrank._kernels.row_sets import STRIDE, count_shared
 from featrank._kernels.tally import add_to, clear, xlogx
 
@@ -54,7 +54,7 @@ def _lay_out(codes: Codes, column: int, y: Array, n_classes: int, pivot: Pivot) 
         pivot.cell[row] += y[row] if n_classes > 1 else 0
         pivot.totals[pivot.cell[row]] += pivot.weights[row]
         if len(pivot.sets):
-            pivot.sets[pivot.cell[row], row >> 6] |= np.uint64(1) << np.uint64(row & 63)
+            pivot.sets[pivot.cell[row], row >> 6] |= as_unsigned(1) << as_unsigned(row & 63)
 
 
 @inlined
@@ -96,9 +96,9 @@ def _take_shared(
     for cell in range(len(sets)):
         own = count_shared(bits, sets[cell])
         rest[cell] -= own
-        triple, size, waiting = triple + table[np.uint64(own)], size + own, waiting - 1
+        triple, size, waiting = triple + table[as_unsigned(own)], size + own, waiting - 1
         if waiting == 0:
-            pair, size, waiting = pair + table[np.uint64(size)], 0, n_classes
+            pair, size, waiting = pair + table[as_unsigned(size)], 0, n_classes
     return pair, triple
 
 
@@ -149,7 +149,7 @@ def spread_entropies(
     A row that lacks one side follows that side's overall frequencies. One that lacks both follows
     the rows that lack neither. The pivot is not split by class.
     """
-    counts, rest, totals, known = pivot.counts, pivot.rest, pivot.totals, np.int64(has_missing)
+    counts, rest, totals, known = pivot.counts, pivot.rest, pivot.totals, as_signed(has_missing)
     lacking, margins = np.empty(len(totals)), np.empty(len(totals))
     weight = 0.0
     for own in totals:

@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import numpy as np
-
-from featrank._kernels.jit import Array, bare_kernel
+from featrank._kernels.jit import Array, as_unsigned, bare_kernel
 from featrank._kernels.sorting import Block
 
 
@@ -31,9 +29,9 @@ def profile_columns(block: Block, weights: Array, pulls: Array, weight: float, o
         low = high = swing = 0.0
         if block.zero[j] < 0 and drift == 0 and offsets[last] - offsets[first] == last - first:
             # No ties. Two walks, in from both ends, do not wait for each other.
-            left, right = np.uint64(offsets[first]), np.uint64(offsets[last]) - np.uint64(1)
+            left, right = as_unsigned(offsets[first]), as_unsigned(offsets[last]) - as_unsigned(1)
             back = back_low = back_high = 0.0
-            for i in range(np.uint64((last - first) // 2)):
+            for i in range(as_unsigned((last - first) // 2)):
                 swing, back = swing + pulls[rows[left + i]], back - pulls[rows[right - i]]
                 low, high = (swing if swing < low else low), (swing if swing > high else high)
                 back_low = back if back < back_low else back_low
@@ -45,9 +43,9 @@ def profile_columns(block: Block, weights: Array, pulls: Array, weight: float, o
             for sign, start in ((1, first), (-1, last - 1)):
                 swing = 0.0
                 for group in range(start, middle, sign):
-                    at, stop = np.uint64(offsets[group]), np.uint64(offsets[group + 1])
+                    at, stop = as_unsigned(offsets[group]), as_unsigned(offsets[group + 1])
                     while at < stop:
                         swing += pulls[rows[at]] - drift * weights[rows[at]]
-                        at += np.uint64(1)
+                        at += as_unsigned(1)
                     low, high = min(low, sign * swing), max(high, sign * swing)
         out[1, j], out[2, j] = -low, high

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._kernels.jit import Array, bare_kernel, step
+from featrank._kernels.jit import Array, as_unsigned, bare_kernel, step
 from featrank._kernels.lanes import DOUBLES, Lanes, load, load_doubles, spread, store, where
 from featrank._kernels.relief_neighbours import Pairs
 from featrank._kernels.row_sets import count_shared
@@ -61,7 +61,7 @@ def transpose(source: Array, lines: Array, out: Array, start: int, count: int) -
     for j in range(0, whole, DOUBLES):
         some = source[j:]
         for i in range(len(lines)):
-            line, row = np.uint64(lines[i]), out[i, start + j :]
+            line, row = as_unsigned(lines[i]), out[i, start + j :]
             for lane in range(DOUBLES):
                 row[lane] = some[lane, line]
     for j in range(whole, count):
@@ -129,7 +129,7 @@ def _pack(cells: Cells, rows: Array, first: int, columns: Array, packed: Array) 
         a, b = cells.values[rows[first + start]], cells.values[rows[first + start + 1]]
         c, d = cells.values[rows[first + start + 2]], cells.values[rows[first + start + 3]]
         for j in range(len(columns)):
-            column, out = np.uint64(columns[j]), packed[j, start:]
+            column, out = as_unsigned(columns[j]), packed[j, start:]
             out[0], out[1], out[2], out[3] = a[column], b[column], c[column], d[column]
     if cells.values.itemsize < 8:
         for j in range(len(columns)):
@@ -245,7 +245,7 @@ def add_distances_in_order(cells: Cells, columns: Array, job: Pass) -> None:
                 own = job.room[1 + t // ROWS, :, t % ROWS]
                 s0, s1, s2, s3 = _load_four(job.panel, t * width + first)
                 for j in range(len(some)):
-                    a, column = spread(own[j]), np.uint64(some[j])
+                    a, column = spread(own[j]), as_unsigned(some[j])
                     x0, x1, x2, x3 = _load_four(packed, j * ROWS)
                     if cells.gaps[column] == 0:
                         s0, s1 = s0 + _known_gap(a, x0), s1 + _known_gap(a, x1)
@@ -267,7 +267,7 @@ def add_bit_distances(bits: Array, lengths: Array, job: Pass) -> None:
         for t in range(_reach(job, first)):
             own, length, line = bits[job.targets[t]], lengths[job.targets[t]], job.panel[t, first:]
             for j in range(ROWS):
-                row = np.uint64(job.rows[np.uint64(first + j)])
+                row = as_unsigned(job.rows[as_unsigned(first + j)])
                 line[j] += length + lengths[row] - count_shared(own, bits[row])
 
 

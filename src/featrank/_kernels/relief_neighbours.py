@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._kernels.jit import Array, bare_kernel, kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, bare_kernel, kernel, step
 from featrank._kernels.lanes import DOUBLES, count, load, packed, spread, store, total, where
 
 _FAR = 1e300  # beyond every distance, and short of the rows that are shut out
@@ -111,12 +111,12 @@ def _nearest(
         bound = _reach(values, masses, buckets, wanted)
         limit, chosen, found = bound * (1 + _SAME) + tolerance, 0, 0
         for j in range(buckets):
-            values[np.uint64(chosen)] = j
+            values[as_unsigned(chosen)] = j
             chosen += least[j] <= limit
         for j in range(chosen):
-            for i in range(np.int64(values[j]), size, buckets):
-                rows[np.uint64(found)] = i
-                found += own[np.uint64(i)] <= limit
+            for i in range(as_signed(values[j]), size, buckets):
+                rows[as_unsigned(found)] = i
+                found += own[as_unsigned(i)] <= limit
         for i in range(found):
             values[i], masses[i], rows[i] = (
                 own[rows[i]],
@@ -130,7 +130,7 @@ def _nearest(
 
     margin, nearer, tied, kept = edge * _SAME + tolerance, 0.0, 0.0, 0
     for row in rows[:found]:
-        rows[np.uint64(kept)] = row
+        rows[as_unsigned(kept)] = row
         kept += line[row] <= edge + margin
         nearer += weights[row] * (line[row] < edge - margin)
         tied += weights[row] * ((line[row] >= edge - margin) & (line[row] <= edge + margin))
@@ -264,7 +264,7 @@ def within_radius(
 
         pairs.starts[t] = start = end
         for j in range(len(y)):
-            pairs.rows[np.uint64(end)] = j
+            pairs.rows[as_unsigned(end)] = j
             end += line[j] < radius
         hits = misses = 0.0
         for row in pairs.rows[start:end]:

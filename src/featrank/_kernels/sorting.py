@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._kernels.jit import Array, bare_kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, bare_kernel, step
 
 _LAST_KEY = np.iinfo(np.int64).max
 _MISSING_KEY = 0x7FF8 << 48  # above infinity
@@ -129,7 +129,7 @@ def _pack_keys(
             if count < len(column):
                 count = 0
                 for i in range(len(column)):
-                    out[np.uint64(count)] = out[i]
+                    out[as_unsigned(count)] = out[i]
                     count += column[i] != 0
             unsorted[j] = count > short
             if not unsorted[j]:
@@ -164,7 +164,7 @@ def _place_by_rank(keys: Array, scratch: Array) -> None:
         key, smaller = padded[i], 0
         for other in range(len(padded)):
             smaller += padded[other] < key
-        keys[np.uint64(smaller)] = key
+        keys[as_unsigned(smaller)] = key
 
 
 @step
@@ -182,15 +182,15 @@ def _count_sort(column: Array, tally: Array, keys: Array) -> int:
     for bucket in range(missing + 1):
         tally[bucket] = 0
     for value in column:
-        tally[np.uint64(value - low if value == value else missing)] += 1
+        tally[as_unsigned(value - low if value == value else missing)] += 1
     n_zeros, tally[zero] = tally[zero], 0
     count = 0
     for bucket in range(missing + 1):
         tally[bucket], count = count, count + tally[bucket]
     tally[zero] = len(column) - n_zeros  # behind the listed cells, which spares a branch
     for i, value in enumerate(column):
-        place = np.uint64(value - low if value == value else missing)
-        keys[np.uint64(tally[place])] = (np.int64(place) << 32) | i
+        place = as_unsigned(value - low if value == value else missing)
+        keys[as_unsigned(tally[place])] = (as_signed(place) << 32) | i
         tally[place] += 1
     return count
 
@@ -270,7 +270,7 @@ def _group(
     count, previous = 0, np.nan
     for i in range(len(keys)):
         value = values[i]
-        offsets[np.uint64(count)], values[np.uint64(count)] = entry + i, value
+        offsets[as_unsigned(count)], values[as_unsigned(count)] = entry + i, value
         count += (value != previous) & ((previous == previous) | (i == 0))
         previous = value
     return count
@@ -286,7 +286,7 @@ def _collapse(
     listed: Array,
     block: Block,
 ) -> int:
-    entry = group = np.int64(0)
+    entry = group = as_signed(0)
     for j in range(len(listed)):
         column = cells[starts[j] : starts[j + 1]]
         own = keys[starts[j] : starts[j] + listed[j]]

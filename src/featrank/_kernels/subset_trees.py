@@ -12,7 +12,7 @@ import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import overload
 
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, kernel, step
 
 
 class Levels(NamedTuple):
@@ -42,7 +42,7 @@ def _lowest_bit(word: Any) -> int:
 @overload(_lowest_bit, inline="always")
 def _lowest_bit_compiled(word: Any) -> Any:
     def counted(word: Any) -> Any:
-        return np.int64(trailing_zeros(word))
+        return as_signed(trailing_zeros(word))
 
     return counted
 
@@ -61,7 +61,7 @@ def _best_cut(
 ) -> tuple[float, int, int]:
     """The best cut's merit and the levels on its two sides; a merit of -1 for a constant column."""
     sums, seen, seen_words, left, whole = work
-    n_outputs, one = len(left), np.uint64(1)
+    n_outputs, one = len(left), as_unsigned(1)
     first, constant = codes[rows[0]], True
     for i in rows:
         if codes[i] != first:
@@ -70,11 +70,11 @@ def _best_cut(
     if constant:
         return -1.0, 0, 0
     for i in rows:
-        code = np.uint64(codes[i])
+        code = as_unsigned(codes[i])
         sums[code, slot[i]] += amount[i]
         sums[code, n_outputs] += weight[i]
-        seen[code >> np.uint64(6)] |= one << (code & np.uint64(63))
-        seen_words[code >> np.uint64(12)] |= one << ((code >> np.uint64(6)) & np.uint64(63))
+        seen[code >> as_unsigned(6)] |= one << (code & as_unsigned(63))
+        seen_words[code >> as_unsigned(12)] |= one << ((code >> as_unsigned(6)) & as_unsigned(63))
 
     best, below, above, previous = -1.0, 0, 0, -1
     on_left, first_sum = 0.0, 0.0
@@ -89,7 +89,7 @@ def _best_cut(
             while bits:
                 level = 64 * word + _lowest_bit(bits)
                 bits &= bits - one
-                at = np.uint64(level)
+                at = as_unsigned(level)
                 # Less Gini impurity and less squared error both mean more of this merit.
                 near, far = first_sum**2, (whole[0] - first_sum) ** 2
                 first_sum += sums[at, 0]
@@ -115,8 +115,8 @@ def _partition(rows: Array, cells: Array, limit: float) -> int:
     n_left = 0
     for position in range(len(rows)):
         row = rows[position]
-        rows[position] = rows[np.uint64(n_left)]
-        rows[np.uint64(n_left)] = row
+        rows[position] = rows[as_unsigned(n_left)]
+        rows[as_unsigned(n_left)] = row
         n_left += cells[row] <= limit
     return n_left
 

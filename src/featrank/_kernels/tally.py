@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._kernels.jit import Array, bare_kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, bare_kernel, step
 from featrank._kernels.sorting import Block
 
 DUST = 1e-11  # what subtracting fractional weights can leave behind, as a share of their sum
@@ -59,7 +59,7 @@ def _fill_table(table: Array) -> None:
 
 @step
 def xlogx(x: float, table: Array) -> float:
-    whole = np.int64(x)
+    whole = as_signed(x)
     if whole == x and 0 <= whole < len(table):
         return table[whole]
     return x * np.log2(x) if x > 0 else 0.0
@@ -94,15 +94,15 @@ def tally_column(
         last -= 1
     _count_classes(rows[offsets[last] : end], y, weights, once, tally.absent)
 
-    count = entry = zero_segment = int(np.int64(0))  # a literal would compile callees twice
+    count = entry = zero_segment = as_signed(0)  # a literal would compile callees twice
     for group in range(first, last):
         begun = entry
-        start, stop = offsets[np.uint64(group)], offsets[np.uint64(group + 1)]
+        start, stop = offsets[as_unsigned(group)], offsets[as_unsigned(group + 1)]
         if 0 < stop - start <= n_classes:
             while start < stop:
-                row = rows[np.uint64(start)]
-                label[np.uint64(entry)] = y[row]
-                mass[np.uint64(entry)] = 1.0 if once else weights[row]
+                row = rows[as_unsigned(start)]
+                label[as_unsigned(entry)] = y[row]
+                mass[as_unsigned(entry)] = 1.0 if once else weights[row]
                 entry += weights[row] > 0
                 start += np.uint32(1)
         else:
@@ -112,7 +112,7 @@ def tally_column(
             for c in range(n_classes):
                 label[entry], mass[entry] = c, sums[c]
                 entry += (sums[c] > 0) | (group == zero)
-        ends[np.uint64(count + 1)], tally.source[np.uint64(count)] = entry, group
+        ends[as_unsigned(count + 1)], tally.source[as_unsigned(count)] = entry, group
         count += entry > begun
     if zero >= 0:
         count = _fill_zero(tally, count, zero_segment, totals)
@@ -129,11 +129,11 @@ def _fill_zero(tally: Tally, count: int, segment: int, totals: Array) -> int:
         rest[c] = totals[c] - tally.absent[c]
     for entry in range(ends[count]):
         rest[label[entry]] -= mass[entry]
-    place = np.int64(ends[segment])
+    place = as_signed(ends[segment])
     for c in range(len(totals)):
         label[place], mass[place] = c, rest[c]
         place += rest[c] > DUST * totals[c]
-    gap, empty = ends[segment + 1] - place, np.int64(place == ends[segment])
+    gap, empty = ends[segment + 1] - place, as_signed(place == ends[segment])
     if gap:
         for entry in range(place, ends[count] - gap):
             label[entry], mass[entry] = label[entry + gap], mass[entry + gap]
@@ -147,15 +147,15 @@ def _fill_zero(tally: Tally, count: int, segment: int, totals: Array) -> int:
 def merge_runs(tally: Tally, count: int) -> int:
     """Join neighbouring segments of one and the same class: no best cut falls between them."""
     label, mass, ends = tally.label, tally.mass, tally.ends
-    kept = place = start = np.int64(0)
+    kept = place = start = as_signed(0)
     previous, run = -1, 0.0
     for segment in range(count):
-        stop = np.int64(ends[segment + 1])
+        stop = as_signed(ends[segment + 1])
         if stop - start == 1:  # without a branch on the class, which noise would mispredict
-            own = label[np.uint64(start)]
-            same = np.int64(own == previous)
-            kept, place, run = kept - same, place - same, run * same + mass[np.uint64(start)]
-            label[np.uint64(place)], mass[np.uint64(place)] = own, run
+            own = label[as_unsigned(start)]
+            same = as_signed(own == previous)
+            kept, place, run = kept - same, place - same, run * same + mass[as_unsigned(start)]
+            label[as_unsigned(place)], mass[as_unsigned(place)] = own, run
             place, previous = place + 1, own
         else:
             for entry in range(start, stop):
@@ -163,7 +163,7 @@ def merge_runs(tally: Tally, count: int) -> int:
                 place += 1
             previous = -1
         kept, start = kept + 1, stop
-        ends[np.uint64(kept)], tally.rank[np.uint64(kept)] = place, segment + 1
+        ends[as_unsigned(kept)], tally.rank[as_unsigned(kept)] = place, segment + 1
     return int(kept)
 
 

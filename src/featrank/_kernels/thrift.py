@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, as_signed, kernel, step
 
 STOP, TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT = range(13)
 LONG_LIST = 15  # in place of a list's length, which then follows as a varint
@@ -16,7 +16,7 @@ def _varint(data: Array, at: int) -> tuple[int, int]:
     """The number, and where it ends: beyond the data if it does not."""
     number = 0
     for i in range(min(10, len(data) - at)):
-        number |= np.int64(data[at + i] & 127) << 7 * i
+        number |= as_signed(data[at + i] & 127) << 7 * i
         if data[at + i] < 128:
             return number, at + i + 1
     return 0, len(data) + 1
@@ -27,7 +27,7 @@ def list_header(data: Array, at: int) -> tuple[int, int, int]:
     """A list's length, its items' kind, and where the first item starts."""
     if at >= len(data):
         return 0, STOP, len(data) + 1
-    length, kind, at = np.int64(data[at] >> 4), np.int64(data[at] & 15), at + 1
+    length, kind, at = as_signed(data[at] >> 4), as_signed(data[at] & 15), at + 1
     if length == LONG_LIST:
         length, at = _varint(data, at)
     return length, kind, at
@@ -59,7 +59,7 @@ def value_end(data: Array, at: int, kind: int) -> int:
             if depth == 0:
                 return at
             if kinds[depth - 1] == STOP:
-                kind, at = np.int64(data[at] & 15), at + 1
+                kind, at = as_signed(data[at] & 15), at + 1
                 if kind != STOP and data[at - 1] < 16:  # the field's number follows
                     at = _varint(data, at)[1]
             elif left[depth - 1] > 0:

@@ -29,7 +29,7 @@ class Cluster:
         try:
             from distributed import Client
         except ImportError:
-            raise InputError("A cluster needs Dask: pip install 'featrank[dask]'.") from None
+            raise InputError("A cluster needs Dask: pip install 'dask[distributed]'.") from None
 
         if isinstance(given, Client):
             if given.status != "running" or given.asynchronous:

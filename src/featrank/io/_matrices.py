@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -169,17 +170,26 @@ def _native(array: np.ndarray) -> np.ndarray:
     )
 
 
-def read_h5ad(content: Content, options: Options) -> Table:
+@contextmanager
+def anndata_file(stream: Any) -> Iterator[Any]:
+    """An open HDF5 file that has AnnData's parts."""
     try:
+        import anndata  # noqa: F401
         import h5py
-        from anndata.io import read_elem
     except ImportError:
-        raise InputError("Reading .h5ad needs anndata: pip install 'featrank[h5ad]'.") from None
+        raise InputError("Reading .h5ad needs anndata: pip install anndata.") from None
 
-    with h5py.File(content.stream, "r") as file:
+    with h5py.File(stream, "r") as file:
         if not all(part in file for part in ("X", "obs", "var")):
             raise InputError("This HDF5 file is not an AnnData file with X, obs and var.")
-        if isinstance(file["X"], h5py.Dataset):
+        yield file
+
+
+def read_h5ad(content: Content, options: Options) -> Table:
+    with anndata_file(content.stream) as file:
+        from anndata.io import read_elem
+
+        if hasattr(file["X"], "shape"):  # dense
             check_cells(*file["X"].shape)
         matrix, rows, features = (read_elem(file[part]) for part in ("X", "obs", "var"))
     if options.features_in_rows:

@@ -59,7 +59,7 @@ class SingleVariable(Measured, ColumnMethod):
     def score_together(
         methods: Sequence[SingleVariable], block: Block, draws: Draws, details: bool
     ) -> list[Scores]:
-        found = {}
+        found: dict[SingleVariable, Scores] = {}
         for key in dict.fromkeys(method.metric for method in methods):
             alike = [method for method in methods if method.metric == key]
             found.update(zip(alike, _cross_validate(alike, block, draws, details), strict=True))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -20,7 +20,12 @@ _DEFAULT_MEMBERS = {
     CLASSIFICATION: ("lr", "nb", "knn", "adaboost", "rf", "svm", "mlp"),
     REGRESSION: ("lr", "knn", "adaboost", "rf"),
 }
-_AVERAGES = {"median": np.median, "mean": np.mean, "max": np.max, "rank": np.mean}
+_AVERAGES: dict[str, Callable[..., np.ndarray]] = {
+    "median": np.median,
+    "mean": np.mean,
+    "max": np.max,
+    "rank": np.mean,
+}
 _BY_RANK = "mean rank share"
 
 
@@ -81,13 +86,9 @@ class Ensemble(Measured):
         shown = {}
         if details:
             for member, part in zip(self.members, parts, strict=True):
-                shown[
-                    str(
-                        replace(member, metric=None)
-                        if self.metric and isinstance(member, Measured)
-                        else member
-                    )
-                ] = part.values[0]
+                shared = getattr(member, "metric", None) == self.metric is not None
+                name = str(replace(member, metric=None) if shared else member)
+                shown[name] = part.values[0]
             if not by_rank and all("spread" in part.details for part in parts):
                 shown["spread"] = np.median([part.details["spread"] for part in parts], axis=0)
         return Scores(_AVERAGES[self.aggregate](values, axis=0), details=shown)

@@ -51,6 +51,10 @@ class _Relief(TableMethod):
         """The rule for rows with these `weights` under each line of `y`."""
         raise NotImplementedError
 
+    def scale(self, task: str) -> str:
+        # Scores from different rounds of elimination compare with nothing else.
+        return str(self) if self.turf else self.key
+
     def memory(self, table: Table, draw: Draws) -> int:
         n_rows = int(np.count_nonzero(draw.weights, axis=1).max())
         return least_bytes(table, n_rows, self.in_order)

@@ -26,9 +26,9 @@ class Result:
     `featrank.results`, so that they can be saved.
     """
 
-    settings: dict[str, Any] = field(default_factory=dict)
-    notes: tuple[str, ...] = ()
-    version: str = __version__
+    settings: dict[str, Any] = field(default_factory=dict)  # the method, its options and the seed
+    notes: tuple[str, ...] = ()  # what limited or changed the answer
+    version: str = __version__  # of featrank
 
     def to_frame(self) -> pd.DataFrame:
         """The result's main table."""

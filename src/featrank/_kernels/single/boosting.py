@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, bare_kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, bare_kernel, step
 from featrank._kernels.lanes import DOUBLES, leading, load, spread, store, where
 from featrank._kernels.single.cases import MODEL, ROUNDING, Cases, snapped, values_of
 
@@ -73,7 +73,7 @@ def _running_totals(
 
     The best cut never falls inside a run of one class.
     """
-    count, whole, balance = np.uint64(0), 0.0, 0.0
+    count, whole, balance = as_unsigned(0), 0.0, 0.0
     for i in range(n):
         following = min(i + 1, n - 1)
         whole += weight[i]
@@ -81,10 +81,10 @@ def _running_totals(
         weights[count], signed[count], lasts[count] = whole, balance, i
         pair = mass[i] + mass[following]
         mixed = (pair != 0) & (pair != weight[i] + weight[following])
-        count += np.uint64((numeric | mixed) & (i < n - 1))
+        count += as_unsigned((numeric | mixed) & (i < n - 1))
     store(weights, count, spread(whole))
     store(signed, count, spread(balance))
-    return np.int64(count)
+    return as_signed(count)
 
 
 @step

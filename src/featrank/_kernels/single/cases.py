@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._kernels.jit import Array, bare_kernel, inlined, step
+from featrank._kernels.jit import Array, as_signed, bare_kernel, inlined, step
 from featrank._kernels.lanes import (
     DOUBLES,
     leading,
@@ -79,7 +79,7 @@ def advance(x: Array, n: int, place: int, value: float) -> int:
 def locate(cases: Cases, case: int, out: Array) -> None:
     """For each test value of a case, how many training values lie below it."""
     x, _, _, n = values_of(cases.train, case)
-    place = np.int64(0)
+    place = as_signed(0)
     for q in range(cases.test.start[case], cases.test.start[case + 1]):
         place = advance(x, n, place, cases.test.x[q])
         out[q] = place
@@ -98,7 +98,7 @@ def predict_rates(cases: Cases, log_odds: bool, out: Array) -> None:
         x, weight, mass, n = values_of(cases.train, case)
         first, end, prior = cases.test.start[case], cases.test.end[case], cases.prior[case]
         if cases.kind[case] == LEVELS:
-            i = np.int64(0)
+            i = as_signed(0)
             for q in range(first, end):
                 i, rate = advance(x, n, i, cases.test.x[q]), prior
                 if i < n and x[i] == cases.test.x[q]:

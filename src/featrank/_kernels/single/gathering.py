@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._kernels.jit import Array, bare_kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, bare_kernel, step
 from featrank._kernels.lanes import (
     DOUBLES,
     LANE_NUMBERS,
@@ -56,8 +56,8 @@ def enter_side(side: Array, is_test: bool, n_classes: int, splits: Splits) -> No
             roles = splits.roles[draw, split // SPLITS_PER_WORD]
             shift = 4 * (split % SPLITS_PER_WORD + SPLITS_PER_WORD * is_test)
             for row in range(len(y)):
-                label = np.int64(y[row]) << 4 * _CLASS_NIBBLE if n_classes else 0
-                roles[row] |= np.int64(counts[row] * (weights[row] > 0)) << shift | label
+                label = as_signed(y[row]) << 4 * _CLASS_NIBBLE if n_classes else 0
+                roles[row] |= as_signed(counts[row] * (weights[row] > 0)) << shift | label
             whole = mass = squares = 0.0
             for row in range(len(y)):
                 weight = weights[row] * counts[row]
@@ -106,7 +106,10 @@ def gather(
         absent = 0.0, 0.0, 0.0, 0.0
         if n < high - low:
             absent = _sums(
-                lineup, np.int64(offsets[n] - offsets[0]), np.int64(offsets[-1] - offsets[0]), role
+                lineup,
+                as_signed(offsets[n] - offsets[0]),
+                as_signed(offsets[-1] - offsets[0]),
+                role,
             )
 
         totals = splits.train_totals[draw, split]
@@ -198,15 +201,15 @@ def _sums(lineup: Lineup, first: int, last: int, role: int) -> tuple[float, floa
 def _deal_tied(
     x: Array, offsets: Array, n: int, lineup: Lineup, role: int, cases: Cases, case: int
 ) -> None:
-    train, test, origin = cases.train, cases.test, np.int64(offsets[0])
-    t, q = np.uint64(train.start[case]), np.uint64(test.start[case])
+    train, test, origin = cases.train, cases.test, as_signed(offsets[0])
+    t, q = as_unsigned(train.start[case]), as_unsigned(test.start[case])
     for group in range(n):
         sums = _sums(lineup, offsets[group] - origin, offsets[group + 1] - origin, role)
         # Always write, and move on only where there was weight: no branch to mispredict.
         train.x[t], train.weight[t], train.mass[t] = x[group], sums[0], sums[1]
         test.x[q], test.weight[q], test.mass[q] = x[group], sums[2], sums[3]
-        t += np.uint64(sums[0] > 0)
-        q += np.uint64(sums[2] > 0)
+        t += as_unsigned(sums[0] > 0)
+        q += as_unsigned(sums[2] > 0)
     train.end[case], test.end[case] = t, q
 
 

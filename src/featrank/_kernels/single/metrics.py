@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, bare_kernel, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, bare_kernel, step
 from featrank._kernels.lanes import DOUBLES, load, spread, total, where
 from featrank._kernels.sorting import ordered_bits
 
@@ -33,7 +33,7 @@ def curve_areas(
 
 @step
 def _position_mask(length: int) -> int:
-    mask = np.int64(1)
+    mask = as_signed(1)
     while mask < length:
         mask = 2 * mask + 1
     return mask
@@ -56,22 +56,22 @@ def _pair_or_pack(
     for c in range(len(areas)):
         if not wanted[c]:
             continue
-        first, last = np.uint64(start[c]), np.uint64(start[c + 1])
+        first, last = as_unsigned(start[c]), as_unsigned(start[c + 1])
         if start[c + 1] - start[c] > longest:
             packed, mask = True, _position_mask(start[c + 1] - start[c])
             for i in range(first, last):
                 key = ordered_bits(bits[i] if predictions[i] else 0)  # -0.0 ties with 0.0
-                keys[i] = (key & ~mask) | np.int64(i - first)
+                keys[i] = (key & ~mask) | as_signed(i - first)
             continue
         n_ones = first
         for i in range(first, last):
             keys[n_ones] = i
-            n_ones += np.uint64(mass[i] > 0)
+            n_ones += as_unsigned(mass[i] > 0)
         lead = ones = rests = spread(0.0)
         for j in range(start[c], start[c + 1], DOUBLES):
             others, above, below = load(predictions, j), spread(0.0), spread(0.0)
             for one in range(first, n_ones):
-                i = np.uint64(keys[one])
+                i = as_unsigned(keys[one])
                 above = where(others < predictions[i], above + mass[i], above)
                 below = where(others > predictions[i], below + mass[i], below)
             rest = load(weight, j) - load(mass, j)
@@ -95,7 +95,7 @@ def _sweep(
         first, mask = start[c], _position_mask(start[c + 1] - start[c])
         ones = rests = ones_before = rests_before = area = 0.0
         for i in range(start[c + 1] - 1, first - 1, -1):
-            slot = np.uint64(first + (keys[i] & mask))
+            slot = as_unsigned(first + (keys[i] & mask))
             ones += mass[slot]
             rests += weight[slot] - mass[slot]
             if i == first or (keys[i] ^ keys[i - 1]) & ~mask:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, step
+from featrank._kernels.jit import Array, as_signed, as_unsigned, step
 from featrank._kernels.lanes import (
     DOUBLES,
     Lanes,
@@ -83,7 +83,7 @@ def quantile_bins(x: Array, weight: Array, mass: Array, n: int, most: int, bins:
     for i in range(n):
         whole += weight[i]
     per_weight, per_value = (0.5 * most / whole, 0.5 * most / n) if n > most else (0.0, 1.0)
-    count = i = np.uint64(0)
+    count = i = as_unsigned(0)
     position = 0.0
     while i < n:
         origin, offset, bin_weight, bin_mass = x[i], 0.0, 0.0, 0.0
@@ -99,11 +99,11 @@ def quantile_bins(x: Array, weight: Array, mass: Array, n: int, most: int, bins:
             offset += weight[i] * (x[i] - origin)
             bin_weight += weight[i]
             bin_mass += mass[i]
-            i += np.uint64(1)
+            i += as_unsigned(1)
         bins[0, count], bins[1, count] = origin + offset / bin_weight, bin_weight
         bins[2, count] = bin_mass
-        count += np.uint64(1)
-    return np.int64(count)
+        count += as_unsigned(1)
+    return as_signed(count)
 
 
 @step

@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, kernel, step
+from featrank._kernels.jit import Array, as_signed, kernel, step
 from featrank._kernels.lanes import DOUBLES, SINGLES, Lanes, load, root, spread, store, where
 from featrank._kernels.single.cases import MODEL, Cases, values_of
 from featrank._kernels.single.numerics import bulk, quantile_bins
@@ -31,7 +31,7 @@ def predict_perceptron(cases: Cases, hidden: int, epochs: int, out: Array) -> No
     gates = np.empty((hidden, MOST_BINS, SINGLES), np.float32)
     case = 0
     while case < cases.n_cases:
-        n_lanes = n_bins = np.int64(0)
+        n_lanes = n_bins = as_signed(0)
         data.fill(0)
         state.fill(0)
         while case < cases.n_cases and n_lanes < SINGLES:

@@ -16,6 +16,7 @@ import numpy as np
 
 from featrank._errors import InputError
 from featrank._parallel import Memory
+from featrank.io._matrices import anndata_file
 from featrank.io.ondisk._spill import DenseSpill, SparseSpill, fill
 from featrank.io.ondisk._stored import PerProcess, Source
 
@@ -151,16 +152,8 @@ def mapped_matrix(array: np.ndarray, memory: Memory) -> RawMatrix | None:
 
 @contextmanager
 def hdf5(path: Path) -> Iterator[Any]:
-    try:
-        import anndata  # noqa: F401
-        import h5py
-    except ImportError:
-        raise InputError("Reading .h5ad needs anndata: pip install 'featrank[h5ad]'.") from None
-
     # By its name, HDF5 would refuse a file that a backed AnnData has open for writing.
-    with path.open("rb") as stream, h5py.File(stream, "r") as file:
-        if not all(part in file for part in ("X", "obs", "var")):
-            raise InputError("This HDF5 file is not an AnnData file with X, obs and var.")
+    with path.open("rb") as stream, anndata_file(stream) as file:
         yield file
 
 
