@@ -159,6 +159,17 @@ def test_hundreds_of_classes_stay_apart():
     assert fr.rank(1.0 * y[:, None], y, "knn:k=1", task="classification").scores[0] == 1
 
 
+def test_the_size_of_a_batch_changes_nothing(monkeypatch):
+    X, y = varied_features(300, 3)
+    X = np.c_[X, X.round(1), np.where(X > 1, np.nan, X), np.where(X > 1, np.nan, X.round())]
+    X = np.c_[X, X.clip(0)]
+    weights = np.random.default_rng(0).random(300)
+    expected = fr.rank(X, y, "ensemble", sample_weight=weights).members
+    monkeypatch.setattr("featrank.methods._batches._BATCH_VALUES", 1)
+    for name, scores in fr.rank(X, y, "ensemble", sample_weight=weights).members.items():
+        assert (scores == expected[name]).all(), name
+
+
 def test_tall_tables_take_the_sorted_path_to_the_same_answer():
     X, y = varied_features(5000, 4)
     for method, model in (("lr", LOGISTIC), ("knn", KNeighborsClassifier(5))):

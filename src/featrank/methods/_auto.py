@@ -25,7 +25,7 @@ class Smooth(SingleVariable):
 
     def fill(self, batch: Batch, cases: Cases, positive: int, order_only: bool) -> bool:
         everywhere, terms = np.ones(cases.n_cases, np.bool_), np.empty(smooth.TERMS_SHAPE)
-        numeric, scratch = positive == NUMERIC, scratch_for(cases, 3)
+        numeric, scratch = positive == NUMERIC, scratch_for(cases, 1)[0]
         smooth.predict_smooth(cases, everywhere, numeric, scratch, terms, batch.predictions)
         return False
 

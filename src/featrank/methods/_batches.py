@@ -75,10 +75,11 @@ def batches(block: Block, splits: Splits, n_classes: int, whole_draws: bool) -> 
 
     x = np.zeros(len(block.values) + DOUBLES)
     rescale(block, x)
-    rows = _rows(7, min(size + int(room.max()), int(reach[-1])))
     entries = block.offsets[block.columns]
-    lined = _rows(3, int((entries[1:] - entries[:-1]).max()))
-    lineup = Lineup(lined[0], lined[1], lined[2].view(np.int64))
+    longest, lone = int((entries[1:] - entries[:-1]).max()), len(edges) > len(reach) and unit == 1
+    rows = _rows(7, max(min(size + int(room.max()), int(reach[-1])), longest * lone))
+    lined = rows[:3] if lone else _rows(3, longest)
+    lineup = Lineup(lined[1], lined[2], lined[0].view(np.int64))
     for first, last in pairwise(edges):
         count = (last - first) * unit
         bounds, rates = np.empty((5, count + 1), np.int64), np.empty((6, count))

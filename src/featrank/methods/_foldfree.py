@@ -59,7 +59,9 @@ def _class_shares(draws: Draws) -> np.ndarray:
 
 def _assess(cases: Cases, ranked: bool) -> np.ndarray:
     found = np.empty((3, cases.n_cases))
-    smooth.assess_smooth(cases, ranked, scratch_for(cases, 3), np.empty(smooth.TERMS_SHAPE), found)
+    smooth.assess_smooth(
+        cases, ranked, scratch_for(cases, 1)[0], np.empty(smooth.TERMS_SHAPE), found
+    )
     return found
 
 
@@ -83,7 +85,7 @@ class SmoothAUC(FoldFree):
             # Sums of squares only approximate an AUC, so never claim more than the fit achieves.
             guesses, test = batch.predictions, cases.test
             terms = np.empty(smooth.TERMS_SHAPE)
-            smooth.predict_smooth(cases, flexible, False, scratch_for(cases, 3), terms, guesses)
+            smooth.predict_smooth(cases, flexible, False, scratch_for(cases, 1)[0], terms, guesses)
             predict_rates(cases, False, guesses)
             achieved = curve_areas(guesses, test.weight, test.mass, test.start, False, flexible)
             square = np.fmax(square, np.minimum(square + further, (achieved - 0.5) ** 2))

@@ -73,7 +73,11 @@ def enter_side(side: Array, is_test: bool, n_classes: int, splits: Splits) -> No
 
 
 class Lineup(NamedTuple):
-    """Room for one column's listed rows under one draw, in the column's order, plus a vector."""
+    """Room for one column's listed rows under one draw, in the column's order, plus a vector.
+
+    For a single case it may be the training side itself, which is written last and never ahead of
+    what has been read.
+    """
 
     weight: Array
     mass: Array
@@ -98,19 +102,14 @@ def gather(
             rows = block.rows[offsets[0] : offsets[-1]]
             _line_up(rows, splits, draw, word, positive, lineup)
         n = high - low - (block.values[high - 1] != block.values[high - 1])
-        if zero < 0 and offsets[n] - offsets[0] == n:
-            train.end[case] = _deal_untied(x[low:], n, lineup, role, train, case)
+        absent, origin = (0.0, 0.0, 0.0, 0.0), as_signed(offsets[0])
+        if n < high - low:
+            absent = _sums(lineup, offsets[n] - origin, offsets[-1] - origin, role)
+        if zero < 0 and offsets[n] - origin == n:
             test.end[case] = _deal_untied(x[low:], n, lineup, SPLITS_PER_WORD + role, test, case)
+            train.end[case] = _deal_untied(x[low:], n, lineup, role, train, case)
         else:
             _deal_tied(x[low:], offsets, n, lineup, role, cases, case)
-        absent = 0.0, 0.0, 0.0, 0.0
-        if n < high - low:
-            absent = _sums(
-                lineup,
-                as_signed(offsets[n] - offsets[0]),
-                as_signed(offsets[-1] - offsets[0]),
-                role,
-            )
 
         totals = splits.train_totals[draw, split]
         if zero >= 0:
@@ -204,6 +203,8 @@ def _deal_tied(
     train, test, origin = cases.train, cases.test, as_signed(offsets[0])
     t, q = as_unsigned(train.start[case]), as_unsigned(test.start[case])
     for group in range(n):
+        if offsets[group] == offsets[group + 1]:  # the zeros come later
+            continue
         sums = _sums(lineup, offsets[group] - origin, offsets[group + 1] - origin, role)
         # Always write, and move on only where there was weight: no branch to mispredict.
         train.x[t], train.weight[t], train.mass[t] = x[group], sums[0], sums[1]

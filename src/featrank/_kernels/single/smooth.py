@@ -36,25 +36,15 @@ def _mid_ranks(weight: Array, n: int, u: Array) -> float:
 
 
 @step
-def _expand(
-    u: Array, weight: Array, mass: Array, n: int, degree: int, scratch: Array, terms: Array
-) -> None:
+def _expand(u: Array, weight: Array, mass: Array, n: int, degree: int, terms: Array) -> None:
     """Fit orthogonal polynomials in `u` by their three-term recurrence, up to `degree`."""
-    older, newer = scratch[1], scratch[2]
-    for i in range(0, n, DOUBLES):
-        store(older, i, spread(0.0))
-        store(newer, i, spread(1.0))
     norm, rate, centre, ratio, explained = np.inf, 0.0, 0.0, 0.0, 0.0
     for k in range(len(terms)):
         coefficient = 0.0
         if k <= min(degree, n - 1):
             norms = centres = dots = spread(0.0)
             for i in range(0, n, DOUBLES):
-                p = load(newer, i)
-                if k:
-                    p, previous = (load(u, i) - centre) * p - load(older, i) * ratio, p
-                    store(older, i, previous)
-                    store(newer, i, p)
+                p = _evaluate(terms, k, load(u, i))[1]
                 weighed = load(weight, i) * p
                 norms, centres = norms + weighed * p, centres + weighed * p * load(u, i)
                 dots = dots + load(mass, i) * p - weighed * rate
@@ -69,12 +59,13 @@ def _expand(
 
 
 @step
-def _evaluate(terms: Array, degree: int, u: Lanes) -> Lanes:
+def _evaluate(terms: Array, degree: int, u: Lanes) -> tuple[Lanes, Lanes]:
+    """The fit up to `degree`, and the polynomial of that degree alone."""
     older, newer, value = spread(0.0), spread(1.0), spread(terms[0, _COEFFICIENT])
     for k in range(degree):
         older, newer = newer, (u - terms[k, _CENTRE]) * newer - older * terms[k, _RATIO]
         value = value + newer * terms[k + 1, _COEFFICIENT]
-    return value
+    return value, newer
 
 
 @step
@@ -103,20 +94,19 @@ def _choose(cases: Cases, case: int, terms: Array, n: int) -> tuple[int, float]:
 
 @bare_kernel
 def predict_smooth(
-    cases: Cases, wanted: Array, numeric: bool, scratch: Array, terms: Array, out: Array
+    cases: Cases, wanted: Array, numeric: bool, u: Array, terms: Array, out: Array
 ) -> None:
     """The fitted rate or mean, with ranks interpolated between training values.
 
     For a numeric target, a straight line in x itself stands in where it explains as much.
-    `scratch` has three rows, each a vector longer than the longest case.
+    `u` is scratch, a vector longer than the longest case.
     """
-    u = scratch[0]
     for case in range(cases.n_cases):
         if not wanted[case] or cases.kind[case] != MODEL:
             continue
         x, weight, mass, n = values_of(cases.train, case)
         _mid_ranks(weight, n, u)
-        _expand(u, weight, mass, n, DEGREES[-1], scratch, terms)
+        _expand(u, weight, mass, n, DEGREES[-1], terms)
         degree, lead = _choose(cases, case, terms, n)
         first, end = cases.test.start[case], cases.test.end[case]
         if numeric:
@@ -135,18 +125,17 @@ def predict_smooth(
             along = (load(cases.test.x, q) - low) / (take(x, above) - low)
             along = where(along < 0.0, 0.0, where(along > 1.0, 1.0, along))
             rank = low_rank + along * (take(u, above) - low_rank)
-            store(out, q, snapped(_evaluate(terms, degree, rank)))
+            store(out, q, snapped(_evaluate(terms, degree, rank)[0]))
 
 
 @bare_kernel
-def assess_smooth(cases: Cases, ranked: bool, scratch: Array, terms: Array, found: Array) -> None:
+def assess_smooth(cases: Cases, ranked: bool, u: Array, terms: Array, found: Array) -> None:
     """How far each case's training rows depart from noise, with no folds.
 
     The rows of `found` are squared leads of the AUC over 1/2: that of the simple model, what
     flexible terms add to it after their toll, and what noise gives on average. Unless `ranked`,
     the simple model is a parabola in x itself, which tests for a Gaussian mean and spread.
     """
-    u = scratch[0]
     for case in range(cases.n_cases):
         x, weight, mass, n = values_of(cases.train, case)
         whole, prior, variance = cases.weight[case], cases.prior[case], cases.variance[case]
@@ -179,7 +168,7 @@ def assess_smooth(cases: Cases, ranked: bool, scratch: Array, terms: Array, foun
             explained = 0.0
             if cases.kind[case] == MODEL and ranked:
                 _mid_ranks(weight, n, u)
-                _expand(u, weight, mass, n, DEGREES[-1], scratch, terms)
+                _expand(u, weight, mass, n, DEGREES[-1], terms)
                 degree, further = _choose(cases, case, terms, n)
                 explained = terms[degree, _EXPLAINED]
                 simple = (_rank_sum(u, weight, mass, n, prior, known, absent) / variance) ** 2
@@ -187,7 +176,7 @@ def assess_smooth(cases: Cases, ranked: bool, scratch: Array, terms: Array, foun
                 per_unit = 1 / (x[n - 1] - x[0])
                 for i in range(0, n, DOUBLES):
                     store(u, i, (load(x, i) - x[n // 2]) * per_unit)
-                _expand(u, weight, mass, n, 2, scratch, terms)
+                _expand(u, weight, mass, n, 2, terms)
                 explained = terms[2, _EXPLAINED]
                 simple = per_square * explained
             gap *= whole / known
