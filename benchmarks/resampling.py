@@ -39,6 +39,7 @@ def rows() -> Iterator[Row]:
     for method in _METHODS:
         yield row("stability, 100 resamples and the shuffled ones", fr.stability, X, method, 0.25)
         yield row("select(fdr=0.05), 200 true features", fr.select, X, method, 0.25)
+    yield row("stability, 100 resamples and the shuffled ones", fr.stability, X, "auto", 1)
     yield row("select(fdr=0.05), 200 true features", fr.select, X, "auto")
     lone = gaussian(200, 20_000, seed=1)[0]
     lone[:, 0] += y

@@ -193,7 +193,7 @@ def studies(name: str, shape: str) -> str:
     """Seconds for each study with its defaults: function / command"""
     run = partial(getattr(fr, name), *table(shape), n_jobs=1)
     whole = cli_seconds(name, shape)
-    return f"{seconds(run, 1, warm=False):.2g} / {whole:.2g}"
+    return f"{ratio(seconds(run, 1, warm=False))} / {ratio(whole)}"
 
 
 def main(*names: str) -> None:
