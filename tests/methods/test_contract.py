@@ -120,6 +120,14 @@ def test_constant_columns(subject):
     assert ranking.ranks[-1] > ranking.ranks[0]
 
 
+def test_a_missing_cell_leaves_other_columns_alone(subject):
+    task = "classification" if subject.n_classes else "regression"
+    ranking = subject.rank(subject.X.assign(strong=subject.X["strong"].mask(subject.X.index == 0)))
+    assert ranking.missing[0] == 1 / N
+    if as_method(subject.method, task).per_column:
+        assert_array_equal(ranking.scores[1:], subject.ranking.scores[1:])
+
+
 def test_threads(subject):
     rng = np.random.default_rng(0)
     X = np.c_[subject.numeric, rng.normal(size=(N, 700))]  # enough for several blocks

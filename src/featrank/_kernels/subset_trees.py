@@ -6,13 +6,12 @@ predict the test rows as they go, so that no model is stored.
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
-from numba.extending import overload
 
-from featrank._kernels.jit import Array, as_signed, as_unsigned, kernel, step
+from featrank._kernels.jit import Array, as_unsigned, kernel, step
+from featrank._kernels.row_sets import lowest_bit
 
 
 class Levels(NamedTuple):
@@ -33,18 +32,6 @@ def as_levels(cells: Array) -> Levels:
     values = np.zeros((len(cells), counts.max()), np.float32)
     values[np.arange(counts.max()) < counts[:, None]] = np.concatenate(distinct)
     return Levels(codes, values, counts)
-
-
-def _lowest_bit(word: Any) -> int:
-    return (int(word) & -int(word)).bit_length() - 1
-
-
-@overload(_lowest_bit, inline="always")
-def _lowest_bit_compiled(word: Any) -> Any:
-    def counted(word: Any) -> Any:
-        return as_signed(trailing_zeros(word))
-
-    return counted
 
 
 class _Scratch(NamedTuple):
@@ -83,11 +70,11 @@ def _best_cut(
     for group in range(len(seen_words)):
         words, seen_words[group] = seen_words[group], 0
         while words:
-            word = 64 * group + _lowest_bit(words)
+            word = 64 * group + lowest_bit(words)
             words &= words - one
             bits, seen[word] = seen[word], 0
             while bits:
-                level = 64 * word + _lowest_bit(bits)
+                level = 64 * word + lowest_bit(bits)
                 bits &= bits - one
                 at = as_unsigned(level)
                 # Less Gini impurity and less squared error both mean more of this merit.

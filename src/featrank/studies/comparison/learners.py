@@ -121,7 +121,9 @@ def _classifier(key: str, settings: dict[str, Any]) -> Any:
 
     match key:
         case "lr":
-            return linear_model.LogisticRegression(**settings, tol=1e-6, max_iter=1000)
+            # scikit-learn 1.10 warns of any C that is passed, even its default.
+            cost = {} if settings["C"] == 1 else settings
+            return linear_model.LogisticRegression(**cost, tol=1e-6, max_iter=1000)
         case "nb":
             return naive_bayes.GaussianNB(var_smoothing=settings["smoothing"])
         case "knn":
