@@ -38,6 +38,17 @@ class _VectorModel(models.PrimitiveModel):
         super().__init__(manager, vector, ir.VectorType(element, vector.count))
 
 
+def padded(length: int, multiple: int) -> int:
+    return -(-length // multiple) * multiple
+
+
+def aligned(height: int, width: int) -> np.ndarray:
+    """An empty array that starts on a cache line: a vector across two lines costs two loads."""
+    room = np.empty(height * width + DOUBLES)
+    start = -room.__array_interface__["data"][0] // 8 % DOUBLES
+    return room[start : start + height * width].reshape(height, width)
+
+
 def load(array: np.ndarray, start: int) -> Lanes:
     """The vector at `start` of a contiguous array, counting as if it were flat."""
     return array.reshape(-1)[start : start + BYTES // array.itemsize].copy()

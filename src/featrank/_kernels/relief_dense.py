@@ -8,10 +8,17 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-import numpy as np
-
 from featrank._kernels.jit import Array, as_unsigned, bare_kernel, step
-from featrank._kernels.lanes import DOUBLES, Lanes, load, load_doubles, spread, store, where
+from featrank._kernels.lanes import (
+    DOUBLES,
+    Lanes,
+    aligned,
+    load,
+    load_doubles,
+    spread,
+    store,
+    where,
+)
 from featrank._kernels.relief_neighbours import Pairs
 from featrank._kernels.row_sets import count_shared
 
@@ -40,13 +47,6 @@ class Pass(NamedTuple):
     upper: bool  # the rows start with the targets, and pairs below that diagonal may be skipped
     panel: Array  # (targets, rows), which the kernels add to
     room: Array  # from `packing_room`
-
-
-def aligned(height: int, width: int) -> Array:
-    """An empty array that starts on a cache line: a vector across two lines costs two loads."""
-    room = np.empty(height * width + DOUBLES)
-    start = -room.__array_interface__["data"][0] // 8 % DOUBLES
-    return room[start : start + height * width].reshape(height, width)
 
 
 def packing_room(n_targets: int) -> Array:
@@ -153,10 +153,10 @@ def _fill(packed: Array, depth: int) -> None:
 @step
 def _load_four(array: Array, start: int) -> Four:
     return (
-        load(array, start),
-        load(array, start + DOUBLES),
-        load(array, start + 2 * DOUBLES),
-        load(array, start + 3 * DOUBLES),
+        load_doubles(array, start),
+        load_doubles(array, start + DOUBLES),
+        load_doubles(array, start + 2 * DOUBLES),
+        load_doubles(array, start + 3 * DOUBLES),
     )
 
 
@@ -271,16 +271,6 @@ def add_bit_distances(bits: Array, lengths: Array, job: Pass) -> None:
                 line[j] += length + lengths[row] - count_shared(own, bits[row])
 
 
-@step
-def _load_row(values: Array, start: int) -> Four:
-    return (
-        load_doubles(values, start),
-        load_doubles(values, start + DOUBLES),
-        load_doubles(values, start + 2 * DOUBLES),
-        load_doubles(values, start + 3 * DOUBLES),
-    )
-
-
 @bare_kernel
 def sum_differences(cells: Cells, plain: int, targets: Array, pairs: Pairs, sums: Array) -> None:
     """Fill `sums`, which start at zero, with each column's differences times the pulls.
@@ -292,10 +282,10 @@ def sum_differences(cells: Cells, plain: int, targets: Array, pairs: Pairs, sums
         rows = pairs.rows[pairs.starts[t] : pairs.starts[t + 1]]
         pulls = pairs.pulls[pairs.starts[t] :]
         for j in range(0, plain, ROWS):
-            a0, a1, a2, a3 = _load_row(values, targets[t] * width + j)
+            a0, a1, a2, a3 = _load_four(values, targets[t] * width + j)
             s0, s1, s2, s3 = _load_four(sums, j)
             for i in range(len(rows)):
-                b0, b1, b2, b3 = _load_row(values, int(rows[i]) * width + j)
+                b0, b1, b2, b3 = _load_four(values, int(rows[i]) * width + j)
                 s0, s1 = s0 + abs(a0 - b0) * pulls[i], s1 + abs(a1 - b1) * pulls[i]
                 s2, s3 = s2 + abs(a2 - b2) * pulls[i], s3 + abs(a3 - b3) * pulls[i]
             _store_four(sums, j, (s0, s1, s2, s3))

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from featrank._kernels.lanes import BYTES, DOUBLES
+from featrank._kernels.lanes import DOUBLES, aligned
 from featrank._kernels.single.cases import Cases, Side
 from featrank._kernels.single.gathering import PADDING, Lineup, Splits, gather
 from featrank._kernels.single.grid import rescale
@@ -20,10 +20,7 @@ _BATCH_VALUES = 1 << 17
 
 def _rows(n_rows: int, length: int) -> np.ndarray:
     """Scratch rows that start on a vector's boundary, and not all in one cache set."""
-    length = (length // 512 + 1) * 512 + 5 * DOUBLES
-    memory = np.empty(n_rows * length + DOUBLES)
-    skip = -memory.ctypes.data % BYTES // memory.itemsize
-    return memory[skip : skip + n_rows * length].reshape(n_rows, length)
+    return aligned(n_rows, (length // 512 + 1) * 512 + 5 * DOUBLES)
 
 
 def scratch_for(cases: Cases, n_rows: int) -> np.ndarray:

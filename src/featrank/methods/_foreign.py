@@ -12,7 +12,7 @@ from featrank._data.draws import Draws
 from featrank._data.tables import SparseTable, Table
 from featrank._data.target import CLASSIFICATION, REGRESSION
 from featrank._errors import InputError
-from featrank._kernels.lanes import DOUBLES
+from featrank._kernels.lanes import DOUBLES, padded
 from featrank._kernels.single.cases import NUMERIC, Side
 from featrank._parallel import checkpoint
 from featrank.methods._base import BOTH_TASKS, Method, Scores, TableMethod
@@ -98,7 +98,7 @@ def _mark_column(
     y, n_splits = draw.y[0], draw.folds.train.shape[1]
     tested = draw.folds.test[0] * draw.weights
     rows = [np.flatnonzero(weights) for weights in tested]
-    start = np.cumsum([0, *(-(-len(some) // DOUBLES) * DOUBLES for some in rows)])
+    start = np.cumsum([0, *(padded(len(some), DOUBLES) for some in rows)])
     weight, target = np.zeros((2, start[-1]))
     guesses = np.zeros((max(draw.n_classes, 1), start[-1]))
     for split, some in enumerate(rows):

@@ -15,7 +15,7 @@ import numpy as np
 from featrank._data.tables import Table
 from featrank._kernels import relief_dense as dense
 from featrank._kernels import relief_sparse as sparse
-from featrank._kernels.lanes import DOUBLES
+from featrank._kernels.lanes import DOUBLES, aligned, padded
 from featrank._kernels.relief_neighbours import Pairs
 from featrank._kernels.sorting import Block
 from featrank._parallel import Runner
@@ -26,7 +26,6 @@ from featrank.methods._relief_tiles import (
     by_row,
     joined_bits,
     make_tile,
-    padded,
     rounding_noise,
 )
 
@@ -101,7 +100,7 @@ def in_sequence(
 
 
 def new_panel(n_targets: int, n_rows: int) -> np.ndarray:
-    return dense.aligned(padded(n_targets, dense.TARGETS), padded(n_rows, dense.ROWS))
+    return aligned(padded(n_targets, dense.TARGETS), padded(n_rows, dense.ROWS))
 
 
 class DenseSpace:

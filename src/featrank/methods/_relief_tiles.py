@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._kernels import relief_dense as dense
+from featrank._kernels.lanes import aligned
 from featrank._kernels.relief_dense import Cells
 from featrank._kernels.row_sets import words_for
 
@@ -30,10 +31,6 @@ class Tile(NamedTuple):
     noise: float
 
 
-def padded(count: int, multiple: int) -> int:
-    return -(-count // multiple) * multiple
-
-
 def rounding_noise(low: np.ndarray, high: np.ndarray) -> float:
     """About the variance that the last bits of the input give a distance over these columns."""
     varies = high > low
@@ -45,7 +42,7 @@ def rounding_noise(low: np.ndarray, high: np.ndarray) -> float:
 
 def by_row(columns: np.ndarray, rows: np.ndarray, blanks: np.ndarray) -> tuple[Cells, np.ndarray]:
     """Some `rows` of `columns` as scaled cells, and each column's low, high and strays."""
-    values = dense.aligned(len(rows), len(blanks))
+    values = aligned(len(rows), len(blanks))
     values[:, len(columns) :] = 0.0
     dense.transpose(columns, rows, values, 0, len(columns))
     facts = np.zeros((6, len(blanks)))
@@ -96,7 +93,7 @@ def _bits(cells: Cells, coarse: np.ndarray) -> Bits:
 def joined_bits(parts: list[Bits]) -> tuple[np.ndarray, np.ndarray]:
     """The bits of several tiles as whole words, and what each row adds to all its distances."""
     packed = np.hstack([part.packed for part in parts])
-    words = dense.aligned(len(packed), words_for(8 * packed.shape[1])).view(np.uint64)
+    words = aligned(len(packed), words_for(8 * packed.shape[1])).view(np.uint64)
     words.view(np.uint8)[:, : packed.shape[1]] = packed
     words.view(np.uint8)[:, packed.shape[1] :] = 0
     return words, (np.bitwise_count(words).sum(axis=1) + sum(part.gaps for part in parts)) / 2
