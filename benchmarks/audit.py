@@ -19,7 +19,7 @@ from featrank.studies._job import prepare
 from featrank.studies.ranking import rank_job
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-import credit_tables
+from support import credit_tables
 
 
 def _audit(X, y, repeats=1, warm=False):

@@ -17,7 +17,7 @@ from sklearn.feature_selection import f_classif
 import featrank as fr
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))
-import simulations
+from support import simulations
 
 _TABLES = {
     "Independent columns": simulations.independent,

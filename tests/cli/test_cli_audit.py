@@ -1,8 +1,8 @@
 import io
 
-import credit_tables
 import pandas as pd
 import pytest
+from support import credit_tables
 
 import featrank as fr
 

@@ -4,9 +4,9 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-import simulations
 from numpy.testing import assert_allclose
 from pandas.testing import assert_frame_equal
+from support import simulations
 
 import featrank as fr
 

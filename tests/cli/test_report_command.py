@@ -1,7 +1,7 @@
 import json
 
-import odd_tables
 import pytest
+from support import odd_tables
 
 from featrank.studies import overview
 

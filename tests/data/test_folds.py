@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from featrank._data.folds import stratified_folds
+from featrank._resampling.folds import stratified_folds
 
 
 @pytest.mark.parametrize("seed", range(5))

@@ -10,9 +10,9 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 
 from featrank._data.copies import rearranged
 from featrank._data.frames import as_table
-from featrank._data.resamples import resampled
-from featrank._data.shuffles import Shuffler
 from featrank._errors import InputError
+from featrank._resampling.resamples import resampled
+from featrank._resampling.shuffles import Shuffler
 from featrank.studies._job import prepare
 
 

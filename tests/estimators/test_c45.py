@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-import weka_sets
-from naive_c45 import Naive
 from numpy.testing import assert_allclose, assert_array_equal
+from oracles.c45 import Naive
 from scipy import sparse
 from sklearn.datasets import load_digits, load_iris
 from sklearn.utils.estimator_checks import parametrize_with_checks
+from support import weka_sets
 
 import featrank as fr
 from featrank import C45Classifier

@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from featrank import InputError
-from featrank.io import ReadWarning, _arff, read, read_table
+from featrank.io import ReadWarning, read, read_table
+from featrank.io.formats import _arff
 
 WEKA = Path("/usr/share/doc/weka/examples")
 TEXT = r"""% a comment

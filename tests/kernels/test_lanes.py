@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from featrank._kernels.lanes import (
+from featrank._kernels.core.lanes import (
     LANE_NUMBERS,
     count,
     leading,
@@ -14,7 +14,7 @@ from featrank._kernels.lanes import (
     packed,
     power_of_two,
     root,
-    spread,
+    splat,
     store,
     take,
     total,
@@ -24,7 +24,7 @@ from featrank._kernels.lanes import (
 
 def exercise(values, out):
     a, b = load(values, 1), load(values, 20)
-    mixed = where(a < b, a * b + 2, 1 / b) - where(a >= 0.5, 0, root(abs(a))) + spread(values[0])
+    mixed = where(a < b, a * b + 2, 1 / b) - where(a >= 0.5, 0, root(abs(a))) + splat(values[0])
     mixed += power_of_two(nearest(3 * a))
     store(out, 3, mixed)
     return total(mixed)

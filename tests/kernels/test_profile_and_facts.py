@@ -8,24 +8,25 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.stats import mannwhitneyu, rankdata
 
 from featrank._data.frames import as_table
-from featrank._kernels.facts import (
+from featrank._kernels.audit.facts import (
     BESIDE_MODE,
     FACTS,
     KNOWN,
     MISSING,
+    LeakCosts,
     class_facts,
     describe_columns,
     number_facts,
 )
-from featrank._kernels.profile import profile_columns
+from featrank._kernels.audit.profile import profile_columns
 from featrank.studies.audit.inspection import on_rows
 
 SEEDS = range(6)
 
 
-def awkward(rng, n_rows, pull=0.0):
+def awkward(rng, n_rows, residual=0.0):
     """Columns with and without ties, zeros, negative values and missing cells."""
-    base = rng.standard_normal((n_rows, 8)) + np.reshape(pull, (-1, 1))
+    base = rng.standard_normal((n_rows, 8)) + np.reshape(residual, (-1, 1))
     base[:, 1:5] = base[:, 1:5].round()
     base[:, 2] = np.abs(base[:, 2]) + 1
     base[:, 3] *= base[:, 3] > 0
@@ -46,8 +47,8 @@ def test_profile_matches_running_sums(seed):
     rng = np.random.default_rng(seed)
     n_rows = 40 + seed
     X, y, weights = awkward(rng, n_rows), rng.random(n_rows), rng.integers(3, size=n_rows) * 1.0
-    pulls, found = weights * (y - np.average(y, weights=weights)), np.empty((3, X.shape[1]))
-    profile_columns(as_table(X).sorted(), weights, pulls, weights.sum(), found)
+    residuals, found = weights * (y - np.average(y, weights=weights)), np.empty((3, X.shape[1]))
+    profile_columns(as_table(X).sorted(), weights, residuals, weights.sum(), found)
     for x, (missing, rise, fall) in zip(X.T, found.T, strict=True):
         known = ~np.isnan(x)
         mean = np.average(y[known], weights=weights[known]) if known.any() else 0
@@ -95,7 +96,9 @@ def test_class_facts_match_exhaustive_search(seed, n_classes):
     block, facts = described(X)
     ones = np.ones(n_classes)
     classes = np.array([sizes, 1 / sizes / n_classes, stray_cost * ones, ones, ones, ones])
-    class_facts(block, np.arange(X.shape[1]), y.astype(np.uint16), classes, cost, 0, facts)
+    class_facts(
+        block, np.arange(X.shape[1]), y.astype(np.uint16), LeakCosts(classes, cost, 0), facts
+    )
 
     def net(rows, c):
         return (y[rows] == c).sum() - stray_cost * (y[rows] != c).sum()

@@ -2,16 +2,17 @@
 
 from functools import partial
 
-import naive_models as naive
 import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
+from oracles import models as naive
 from sklearn.metrics import average_precision_score, roc_auc_score
 from sklearn.model_selection import KFold
 
 import featrank as fr
-from featrank._kernels.single.metrics import curve_areas
+from featrank._kernels.univariate.cases import Side
+from featrank._kernels.univariate.metrics import curve_areas
 
 N = 72
 SPLITS = list(KFold(3, shuffle=True, random_state=0).split(range(N)))
@@ -137,5 +138,6 @@ def test_curve_areas(n):
     weight, y = rng.random(n) * (rng.random(n) < 0.9), np.arange(n) % 2
     order = np.unique(guesses, return_inverse=True)[1]
     for precision, measure in ((False, roc_auc_score), (True, average_precision_score)):
-        area = curve_areas(guesses, weight, weight * y, np.array([0, n]), precision)
+        test = Side(guesses, weight, weight * y, np.array([0, n]), np.array([n]))
+        area = curve_areas(guesses, test, precision)
         assert_allclose(area, measure(y, order, sample_weight=weight), atol=1e-12)

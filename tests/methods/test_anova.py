@@ -1,9 +1,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from filter_tables import awkward, score, weighted
 from numpy.testing import assert_allclose
 from scipy import stats
+from support.filter_tables import awkward, score, weighted
 
 import featrank as fr
 

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.metrics import roc_auc_score
 
 import featrank as fr
-from featrank.methods._foldfree import SmoothTest
+from featrank.methods._univariate.foldfree import SmoothTest
 
 RNG = np.random.default_rng(0)
 Y = RNG.permutation(1000) % 2

@@ -1,18 +1,18 @@
 import json
 import tracemalloc
 
-import naive_filters as naive
 import numpy as np
 import pandas as pd
 import pytest
-import weka_sets
-from filter_tables import WEIGHTINGS, awkward, score, weighted
 from numpy.testing import assert_allclose, assert_array_equal
+from oracles import filters as naive
 from scipy import sparse
+from support import weka_sets
+from support.filter_tables import WEIGHTINGS, awkward, score, weighted
 
 import featrank as fr
 from featrank._data.frames import as_table
-from featrank.methods import _codes
+from featrank.methods._information import codes as _codes
 
 KEYS = ("mrmr", "jmi", "cmim", "fcbf", "cfs")
 WEKA = "cfs:missing=spread,independent=redundant"

@@ -1,18 +1,18 @@
-import naive_filters as naive
 import numpy as np
 import pandas as pd
 import pytest
-import weka_sets
-from filter_tables import WEIGHTINGS, awkward, score, weighted
 from numpy.testing import assert_allclose, assert_array_equal
+from oracles import filters as naive
 from scipy import sparse
+from support import weka_sets
+from support.filter_tables import WEIGHTINGS, awkward, score, weighted
 
 import featrank as fr
-from featrank._data.draws import Draws
 from featrank._data.frames import as_table
-from featrank._kernels.mdl_screen import screen_columns
-from featrank._kernels.tally import xlogx_table
-from featrank.methods._binning import Binner
+from featrank._kernels.core.tally import xlogx_table
+from featrank._kernels.information.mdl_screen import screen_columns
+from featrank._resampling.draws import Draws
+from featrank.methods._information.binning import Binner
 
 KEYS = ("info_gain", "gain_ratio", "chi2", "symmetrical_uncertainty")
 CUTS = {
@@ -78,7 +78,7 @@ def test_screen_rules_out_nearly_all_noise():
     block = as_table(rng.normal(size=(200, 300))).sorted()
     draws = Draws(rng.integers(2, size=(16, 200)) * 1.0, np.ones((16, 200)), np.arange(16), 2)
     classes, wanted = Binner().classes(draws), np.ones((16, 300), bool)
-    screen_columns(block, classes.labels, classes.screen, xlogx_table(200), 0, 16, wanted)
+    screen_columns(block, classes.labels, classes.screen, xlogx_table(200), (0, 16), wanted)
     assert wanted.mean() < 0.05
 
 

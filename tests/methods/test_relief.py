@@ -5,18 +5,20 @@ import tracemalloc
 import numpy as np
 import pandas as pd
 import pytest
-import relief_oracle as oracle
-import weka_sets
 from numpy.testing import assert_allclose, assert_array_equal
+from oracles import relief as oracle
 from scipy import sparse
 from sklearn.datasets import load_diabetes, load_iris
+from support import weka_sets
 
 import featrank as fr
 from featrank._data.tables import SparseTable
 from featrank._parallel import Runner
 from featrank._parallel.memory import Memory
-from featrank.methods import _relief_search, _relief_space, as_method
+from featrank.methods import as_method
 from featrank.methods._engine import Engine
+from featrank.methods._relief import search as _relief_search
+from featrank.methods._relief import space as _relief_space
 from featrank.studies._job import prepare
 
 BOTH = ("relieff", "multisurf")

@@ -6,9 +6,9 @@ from xml.etree import ElementTree
 
 import matplotlib as mpl
 import numpy as np
-import odd_tables
 import pytest
 from matplotlib.figure import Figure
+from support import odd_tables
 
 import featrank as fr
 from featrank import plots

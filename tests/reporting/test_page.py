@@ -5,8 +5,8 @@ import shutil
 from dataclasses import replace
 
 import numpy as np
-import odd_tables
 import pytest
+from support import odd_tables
 
 from featrank.io.writing import guarded
 from featrank.reporting import _data

@@ -5,7 +5,7 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from sameness import assert_same
+from support.sameness import assert_same
 
 import featrank as fr
 from featrank.results import store

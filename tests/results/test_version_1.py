@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from sameness import assert_same
+from support.sameness import assert_same
 
 import featrank as fr
 from featrank import plots

@@ -12,15 +12,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, SchedulerPlugin
-from sameness import assert_same
-from scale_tables import counts, messy
 from scipy import sparse
 from sklearn.naive_bayes import GaussianNB
+from support.sameness import assert_same
+from support.scale_tables import counts, messy
 
 import featrank as fr
 from featrank._parallel import Runner
 from featrank._parallel.cluster import Cluster
-from featrank._parallel.parcels import Parcel
+from featrank._parallel.payloads import Payload
 from featrank.cli import invoke
 from featrank.io.ondisk import open_features
 from featrank.studies._job import prepare
@@ -129,9 +129,9 @@ def test_workers_read_files_themselves(client, tmp_path, monkeypatch, name):
     np.save("a.npy", X)
     anndata.AnnData(sparse.csr_matrix(X)).write_h5ad("a.h5ad")
     source = np.load("a.npy", mmap_mode="r") if name == "map" else name
-    sizes, pack = [], Parcel.__init__
+    sizes, pack = [], Payload.__init__
     monkeypatch.setattr(
-        Parcel, "__init__", lambda *a: sizes.append(sum(map(len, a[3]))) or pack(*a)
+        Payload, "__init__", lambda *a: sizes.append(sum(map(len, a[3]))) or pack(*a)
     )
     assert_same(fr.rank(source, y, "lr", client=client).scores, fr.rank(X, y, "lr").scores)
     assert 0 < max(sizes) < X.nbytes / 10
@@ -239,4 +239,4 @@ def test_what_is_no_client(client):
 
 def test_a_worker_with_another_version():
     with pytest.raises(fr.InputError, match="same version"):
-        Parcel("name", "0.0.0.1", []).unpack({})
+        Payload("name", "0.0.0.1", []).unpack({})

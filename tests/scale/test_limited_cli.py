@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scale_tables import counts, messy
+from support.scale_tables import counts, messy
 
 from featrank.cli import invoke
 

@@ -9,9 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 from numpy.testing import assert_array_equal
-from sameness import assert_same
-from scale_tables import counts, messy
 from scipy import sparse
+from support.sameness import assert_same
+from support.scale_tables import counts, messy
 
 import featrank as fr
 from featrank._data.tables import SparseTable

@@ -8,10 +8,10 @@ import threading
 from concurrent.futures import CancelledError
 
 import pytest
-from scale_tables import counts
+from support.scale_tables import counts
 
 import featrank as fr
-from featrank._parallel import Memory, Runner, checkpoint, progress
+from featrank._parallel import Memory, Runner, check_interrupt, progress
 
 # Each task waits until the run is told to stop, and then goes on with its real work.
 INTERRUPTED = """
@@ -60,7 +60,7 @@ def test_an_error_in_one_task_stops_the_others():
         running.set()
         with pytest.raises(CancelledError):
             while not stopped.wait(0.001):
-                checkpoint()
+                check_interrupt()
         stopped.set()
 
     with pytest.raises(ValueError, match="No good"):

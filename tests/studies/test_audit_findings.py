@@ -1,11 +1,11 @@
 import pickle
 
-import credit_tables
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import datasets
+from support import credit_tables
 
 import featrank as fr
 from featrank.results.audit import Finding

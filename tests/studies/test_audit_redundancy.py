@@ -63,7 +63,7 @@ def test_an_exactly_tied_chain_is_settled_by_content():
 
 def test_groups_do_not_depend_on_the_hash_seed():
     program = (
-        "import credit_tables, featrank;"
+        "from support import credit_tables; import featrank;"
         "checks = featrank.audit(*credit_tables.planted(300, 0)[:2]);"
         "print(checks.groups, checks.findings)"
     )

@@ -9,7 +9,7 @@ from sklearn.neighbors import KNeighborsClassifier, KNeighborsRegressor
 from sklearn.tree import DecisionTreeClassifier, DecisionTreeRegressor
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from featrank._kernels.subset_trees import add_trees
+from featrank._kernels.learners.trees import add_trees
 from featrank.estimators.neighbours import NeighboursClassifier, NeighboursRegressor
 from featrank.studies.comparison import nested, scoring
 from featrank.studies.comparison.learners import Learner

@@ -1,8 +1,8 @@
 import numpy as np
-import odd_tables
 import pandas as pd
 import pytest
-from sameness import assert_same
+from support import odd_tables
+from support.sameness import assert_same
 
 import featrank as fr
 from featrank.studies._job import prepare

@@ -3,16 +3,16 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 import pytest
-import simulations
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.stats import binom, false_discovery_control
 from sklearn.feature_selection import f_classif
 from sklearn.model_selection import TimeSeriesSplit
 from sklearn.naive_bayes import GaussianNB
+from support import simulations
 
 import featrank as fr
-from featrank._data.shuffles import Shuffler
+from featrank._resampling.shuffles import Shuffler
 from featrank.studies import _permutation
 from featrank.studies._job import prepare
 

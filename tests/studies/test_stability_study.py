@@ -1,13 +1,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-import simulations
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from scipy.stats import rankdata, spearmanr
 from sklearn.feature_selection import f_classif
 from sklearn.model_selection import StratifiedKFold
 from sklearn.naive_bayes import GaussianNB
+from support import simulations
 
 import featrank as fr
 
@@ -84,7 +84,7 @@ def test_the_interval_covers_the_value_of_endless_resampling():
 
 
 def test_the_bootstrap_keeps_copies_of_a_row_in_one_fold():
-    from featrank._data.resamples import resampled
+    from featrank._resampling.resamples import resampled
     from featrank.studies._job import prepare
 
     job = prepare(*table(60, 0), {})

@@ -1,1 +1,1 @@
-"""From what users pass to what kernels read: tables, targets, folds and draws."""
+"""From the containers that users pass to tables and targets."""

@@ -8,10 +8,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from featrank._data.draws import Draws
 from featrank._data.tables import Table
 from featrank._data.target import Target
-from featrank._parallel.runner import checkpoint
+from featrank._parallel import check_interrupt
+from featrank._resampling.draws import Draws
 
 _BLOCK_CELLS = 1 << 20
 
@@ -27,7 +27,7 @@ def fingerprint(table: Table, target: Target, draw: Draws) -> str:
     reach = np.cumsum(table.sizes() + 1) // _BLOCK_CELLS
     edges = [0, *(np.flatnonzero(np.diff(reach)) + 1).tolist(), table.n_columns]
     for start, stop in pairwise(edges):
-        checkpoint()
+        check_interrupt()
         for part, array in zip(parts, _contents(table, start, stop), strict=True):
             part.update(array.data)
     digest = hashlib.sha256(b"".join(part.digest() for part in parts))

@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from featrank._errors import InputError, listing
-from featrank._kernels.matrices import as_columns, counts_as_bytes, sort_bytes
-from featrank._kernels.sorting import Block, holds_infinity, sort_columns
-from featrank._parallel import Resident
+from featrank._kernels.core.matrices import as_columns, counts_as_bytes, sort_bytes
+from featrank._kernels.core.sorting import Block, holds_infinity, sort_columns
+from featrank._parallel import Broadcast
 
 Columns = slice | np.ndarray
 Levels = Mapping[int, Sequence[Any]]
@@ -21,7 +21,7 @@ _BLOCK_CELLS = 1 << 17
 _REMEMBERED_NAMES = 1 << 16
 
 
-class Table(Resident):
+class Table(Broadcast):
     """Columns of numbers. Categories are level codes and missing cells are NaN.
 
     An infinite cell counts as one mean gap beyond the column's finite extreme, so it keeps its

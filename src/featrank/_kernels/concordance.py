@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from featrank._kernels.jit import Array, kernel
+from featrank._kernels.core.jit import Array, kernel
 
 _SAME = 1e-12  # matrix products round equal rows differently
 

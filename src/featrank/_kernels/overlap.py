@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import as_unsigned, kernel
+from featrank._kernels.core.jit import as_unsigned, kernel
 
 
 @kernel

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._kernels.jit import Array, as_signed, kernel, step
+from featrank._kernels.core.jit import Array, as_signed, kernel, step
 
 STOP, TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT = range(13)
 LONG_LIST = 15  # in place of a list's length, which then follows as a varint

@@ -15,7 +15,7 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from featrank._errors import InputError
-from featrank._parallel.parcels import Parcel, Resident
+from featrank._parallel.payloads import Broadcast, Payload
 from featrank._text import inert
 
 _CONNECT_S = 10
@@ -40,8 +40,8 @@ class Cluster:
             self._client = _connected(getattr(given, "scheduler_address", given))
             weakref.finalize(self, self._client.close)
         self._address = self._client.scheduler.address
-        # For each resident, its own future and those of the residents that it holds, by name.
-        self._sent: weakref.WeakKeyDictionary[Resident, dict[str, Any]]
+        # For each broadcast, its own future and those of the broadcasts that it holds, by name.
+        self._sent: weakref.WeakKeyDictionary[Broadcast, dict[str, Any]]
         self._sent = weakref.WeakKeyDictionary()
         self.slots = sum(self._client.nthreads().values())
         if not self.slots:
@@ -57,12 +57,12 @@ class Cluster:
 
         name = _new_name(task.__name__.strip("_"))
         try:
-            parcels = list(self._send((task, shared), "arguments").values())
+            payloads = list(self._send((task, shared), "arguments").values())
             keys = [(name, position) for position in range(len(items))]
             # As bytes, since Dask would look for tasks in tuples and turn lists into tuples.
             packed = [dumps(item) for item in items]
             waiting = as_completed(
-                self._client.map(_run, packed, key=keys, pure=False, parcels=parcels),
+                self._client.map(_run, packed, key=keys, pure=False, payloads=payloads),
                 loop=self._client.loop,
                 with_results=True,
             )
@@ -87,20 +87,20 @@ class Cluster:
             ) from error
 
     def _send(self, content: object, label: str) -> dict[str, Any]:
-        """The futures of the parcels that make up `content`, by name. Its own is the first."""
+        """The futures of the payloads that make up `content`, by name. Its own is the first."""
         held: dict[str, Any] = {}
 
-        def refer(resident: Resident) -> str:
-            if resident not in self._sent:
-                self._sent[resident] = self._send(resident, type(resident).__name__.strip("_"))
-            held.update(self._sent[resident])
-            return next(iter(self._sent[resident]))
+        def refer(broadcast: Broadcast) -> str:
+            if broadcast not in self._sent:
+                self._sent[broadcast] = self._send(broadcast, type(broadcast).__name__.strip("_"))
+            held.update(self._sent[broadcast])
+            return next(iter(self._sent[broadcast]))
 
-        parcel = Parcel.pack(_new_name(label), content, refer)
+        payload = Payload.pack(_new_name(label), content, refer)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
-            own = self._client.submit(_hold, parcel, key=(parcel.name, 0), pure=False)
-        return {parcel.name: own, **held}
+            own = self._client.submit(_hold, payload, key=(payload.name, 0), pure=False)
+        return {payload.name: own, **held}
 
 
 def _connected(address: object) -> Any:
@@ -127,12 +127,12 @@ def _new_name(label: str) -> str:
     return f"featrank-{label.lower()}-{uuid.uuid4().hex}"
 
 
-def _hold(parcel: Parcel) -> Parcel:
-    return parcel
+def _hold(payload: Payload) -> Payload:
+    return payload
 
 
-def _run(item: bytes, parcels: Sequence[Parcel]) -> bytes:
+def _run(item: bytes, payloads: Sequence[Payload]) -> bytes:
     from cloudpickle import dumps
 
-    task, shared = parcels[0].unpack({parcel.name: parcel for parcel in parcels})
+    task, shared = payloads[0].unpack({payload.name: payload for payload in payloads})
     return dumps(task(*shared, pickle.loads(item)))

@@ -27,7 +27,7 @@ class _Thread(threading.local):
 _thread = _Thread()
 
 
-def checkpoint() -> None:
+def check_interrupt() -> None:
     """Leave a task whose run was interrupted. Long tasks call this between kernels."""
     if _thread.stop is not None and _thread.stop.is_set():
         raise CancelledError
@@ -135,7 +135,7 @@ class Runner:
         self, task: Callable[..., Outcome], items: Sequence[Any], shared: tuple[Any, ...]
     ) -> Generator[tuple[int, Outcome], None, None]:
         for position, item in enumerate(items):
-            checkpoint()
+            check_interrupt()
             yield position, task(*shared, item)
 
     def _on_threads(
@@ -148,6 +148,6 @@ class Runner:
             for future in as_completed(positions):
                 yield positions.pop(future), future.result()
         finally:
-            # No waiting: running tasks end at their next checkpoint.
+            # No waiting: running tasks end at their next check.
             stop.set()
             pool.shutdown(wait=False, cancel_futures=True)

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from featrank._data.tables import SparseTable, Table
+from featrank._data.tables import Levels, SparseTable, Table
 from featrank._errors import InputError, listing
-from featrank._kernels.c45_grow import list_entries
-from featrank._kernels.c45_split import Columns
-from featrank._kernels.c45_tree import Cells, Tree
-from featrank._parallel.runner import checkpoint
-
-Levels = Mapping[int, Sequence[Any]]
+from featrank._kernels.c45.grow import list_entries
+from featrank._kernels.c45.split import SortedColumns
+from featrank._kernels.c45.tree import Tree, TreeInput
+from featrank._parallel import check_interrupt
 
 MOST_CELLS = 2_000_000_000  # an entry has 31 bits for its group
 _CELLS_AT_ONCE = 1 << 18
@@ -24,7 +22,7 @@ _MANY_LEVELS = 0.3  # a row
 
 def sorted_columns(
     table: Table, weights: np.ndarray, coded: np.ndarray
-) -> tuple[Columns, np.ndarray, np.ndarray, Levels]:
+) -> tuple[SortedColumns, np.ndarray, np.ndarray, Levels]:
     """The columns, the entries of the rows with weight, each row's count of them, and the levels.
 
     The numbers in the `coded` columns stand for levels.
@@ -41,7 +39,7 @@ def sorted_columns(
     # Room for every cell. What zeros and ties leave unwritten takes no memory.
     entries, values, n_entries = np.empty(ends[-1], np.int64), np.empty(ends[-1]), 0
     for start, end in pairwise([0, *edges.tolist(), table.n_columns]):
-        checkpoint()
+        check_interrupt()
         block, first = table.sorted(slice(start, end)), starts[start]
         listed = list_entries(block, first, positions, row_sizes)
         entries[n_entries : n_entries + len(listed)] = listed
@@ -59,7 +57,7 @@ def sorted_columns(
     n_levels = np.zeros(table.n_columns, np.int64)
     n_levels[list(levels)] = [len(found) for found in levels.values()]
     few_levels = n_levels < _MANY_LEVELS * weights.sum() - 1e-6
-    columns = Columns(starts, values, zero, n_levels, few_levels | ~few_levels.any())
+    columns = SortedColumns(starts, values, zero, n_levels, few_levels | ~few_levels.any())
     return columns, entries[:n_entries], row_sizes, levels
 
 
@@ -89,7 +87,7 @@ def _check_kind(table: Table, j: int, cells: np.ndarray, levels: Sequence[Any] |
         )
 
 
-def read_cells(table: Table, tree: Tree, levels: Levels) -> Cells:
+def read_cells(table: Table, tree: Tree, levels: Levels) -> TreeInput:
     """The columns that `tree` splits on, with categories coded as in `levels`."""
     used = np.unique(tree.column[tree.n_branches > 0])
     if isinstance(table, SparseTable):
@@ -107,6 +105,6 @@ def read_cells(table: Table, tree: Tree, levels: Levels) -> Cells:
             codes = _recoded(np.append(own, 0.0), table.levels.get(j), levels.get(j, ()))
             own[:], absent[slot] = codes[:-1], codes[-1]
     slots = np.searchsorted(used, tree.column)
-    return Cells(
+    return TreeInput(
         slots, starts.astype(np.int64), values, rows.astype(np.int64), absent, table.n_rows
     )

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._data.tables import Table
-from featrank._kernels.c45_grow import Divided, grow
-from featrank._kernels.c45_prune import collapse, prune
-from featrank._kernels.c45_split import Scratch
-from featrank._kernels.c45_tree import Rules, Tree, reachable
-from featrank._parallel.runner import checkpoint
-from featrank.estimators._c45_columns import Levels, read_cells, sorted_columns
+from featrank._data.tables import Levels, Table
+from featrank._kernels.c45.grow import Divided, Training, grow
+from featrank._kernels.c45.prune import Pruning, collapse, prune
+from featrank._kernels.c45.split import SplitScratch
+from featrank._kernels.c45.tree import Tree, TreeRules, reachable
+from featrank._parallel import check_interrupt
+from featrank.estimators._c45_columns import read_cells, sorted_columns
 
 
 def _enlarged(tree: Tree, more: int) -> Tree:
@@ -24,16 +24,16 @@ def _compacted(tree: Tree) -> Tree:
     return kept._replace(first=np.cumsum(kept.n_branches) - kept.n_branches + 1)
 
 
-def _scratch(n_classes: int, n_columns: int, n_rows: int) -> Scratch:
+def _scratch(n_classes: int, n_columns: int, n_rows: int) -> SplitScratch:
     whole = np.arange(n_rows + 1.0)
     whole[1:] *= np.log2(whole[1:])
     known, zeros, left, terms = np.empty((4, n_classes))
     found, merits = np.empty((n_columns, 4), np.int64), np.empty((n_columns, 2))
-    return Scratch(whole, known, zeros, left, terms, found, merits)
+    return SplitScratch(whole, known, zeros, left, terms, found, merits)
 
 
 def _grown(
-    table: Table, y: np.ndarray, weights: np.ndarray, coded: np.ndarray, rules: Rules
+    table: Table, y: np.ndarray, weights: np.ndarray, coded: np.ndarray, rules: TreeRules
 ) -> tuple[Tree, Levels]:
     columns, entries, row_sizes, levels = sorted_columns(table, weights, coded)
     rows, n_classes = np.flatnonzero(weights), int(y.max()) + 1
@@ -42,23 +42,27 @@ def _grown(
     del entries  # the task holds them until they are divided
 
     scratch = _scratch(n_classes, table.n_columns, table.n_rows)
+    training = Training(y, row_sizes, columns, rules, scratch)
     whole = np.zeros(1, np.int64)
     tree, n_nodes = Tree(whole, np.zeros(1), whole, whole, np.ones(1), np.zeros((1, n_classes))), 1
     spare = max(2, int(columns.n_levels.max()))
     while tasks:
-        checkpoint()
+        check_interrupt()
         if n_nodes + spare > len(tree.first):
             tree = _enlarged(tree, n_nodes + spare + 256)
-        n_nodes, left = grow(
-            tree, n_nodes, spare, tasks.pop(), y, row_sizes, columns, rules, scratch
-        )
+        n_nodes, left = grow(tree, n_nodes, spare, tasks.pop(), training)
         tasks += left
         del left
     return tree, levels
 
 
 def train(
-    table: Table, y: np.ndarray, weights: np.ndarray, coded: np.ndarray, rules: Rules, pruned: bool
+    table: Table,
+    y: np.ndarray,
+    weights: np.ndarray,
+    coded: np.ndarray,
+    rules: TreeRules,
+    pruned: bool,
 ) -> tuple[Tree, Levels]:
     """A tree for the class numbers `y`, and the levels of the categorical columns."""
     tree, levels = _grown(table, y, weights, coded, rules)
@@ -66,6 +70,6 @@ def train(
     tree = _compacted(tree)
     if pruned and tree.n_branches[0]:
         cells, rows = read_cells(table, tree, levels), np.flatnonzero(weights)
-        prune(tree, cells, y, rows, weights[rows], not np.isnan(cells.values).any(), rules)
+        prune(tree, Pruning(cells, y, not np.isnan(cells.values).any(), rules), rows, weights[rows])
         tree = _compacted(tree)
     return tree, levels

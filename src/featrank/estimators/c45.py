@@ -19,7 +19,7 @@ from featrank._data.frames import as_table
 from featrank._data.tables import Table
 from featrank._data.target import MOST_CLASSES, as_weights, per_row
 from featrank._errors import InputError, check_count, suggest
-from featrank._kernels.c45_tree import TINY, Rules, predict, reachable
+from featrank._kernels.c45.tree import TINY, TreeRules, predict, reachable
 from featrank._text import inert
 from featrank.estimators._c45_columns import read_cells
 from featrank.estimators._c45_training import train
@@ -171,14 +171,14 @@ class C45Classifier(ClassifierMixin, BaseEstimator):
         validate_data(self, X, reset=reset, skip_check_array=True)
         return as_table(X)
 
-    def _rules(self, n_classes: int) -> Rules:
+    def _rules(self, n_classes: int) -> TreeRules:
         check_count("min_samples_leaf", self.min_samples_leaf)
         confidence, min_gap = self.confidence, self.min_gap
         if not (isinstance(confidence, Real) and 0 < confidence <= 0.5):
             raise InputError(f"confidence must be above 0 and at most 0.5, not {confidence!r}.")
         if not (isinstance(min_gap, Real) and min_gap >= 0):
             raise InputError(f"min_gap must be 0 or more, not {min_gap!r}.")
-        return Rules(
+        return TreeRules(
             min_rows=float(self.min_samples_leaf),
             min_gap=float(min_gap),
             n_classes=n_classes,

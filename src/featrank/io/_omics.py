@@ -6,16 +6,16 @@ import numpy as np
 
 from featrank._errors import InputError, listing
 from featrank._text import counted
-from featrank.io._kinds import Typist
-from featrank.io._numbers import MISSING, is_number
 from featrank.io._options import Options, option
-from featrank.io._other_rows import check_no_totals, summary_words
-from featrank.io._table import Column, Table, Text, cells_of, distinct, find, lookup
+from featrank.io._table import Column, RawTable, Text, cells_of, distinct, find, lookup
+from featrank.io.text._kinds import ColumnParser
+from featrank.io.text._numbers import MISSING, is_number
+from featrank.io.text._other_rows import check_no_totals, summary_words
 
 _SAMPLES = "sample ID"
 
 
-def transposed(table: Table, options: Options) -> Table:
+def transposed(table: RawTable, options: Options) -> RawTable:
     """A table whose first column names the features and whose header names the samples, turned."""
     columns = dict(table.columns)
     key = table.roles.get("id")
@@ -25,7 +25,7 @@ def transposed(table: Table, options: Options) -> Table:
             f"The feature in data row {names.index('') + 1} has no name. Name it, or leave its "
             f"line out with {option('skip_rows')}."
         )
-    turned = Table({}, marks=table.marks, remarks=table.remarks)
+    turned = RawTable({}, marks=table.marks, remarks=table.remarks)
     names = list(distinct(names, options, turned.remarks))
     for name in filter(None, (lookup(name, columns) for name in options.ignore)):
         turned.left_out.append(name)
@@ -41,8 +41,8 @@ def transposed(table: Table, options: Options) -> Table:
         by_feature = zip(*map(cells_of, columns.values()), strict=True)
         turned.columns = dict(zip(names, map(Text.of, by_feature), strict=True))
         return turned
-    typist = Typist(options, table.marks, turned.remarks)
-    samples = [typist.typed(name, column, "numeric") for name, column in columns.items()]
+    parser = ColumnParser(options, table.marks, turned.remarks)
+    samples = [parser.typed(name, column, "numeric") for name, column in columns.items()]
     # Among thousands of genes one is called MAX, and one has a value near the mean.
     totals = {row: word for row, word in summary_words(table).items() if "total" in word.lower()}
     check_no_totals(table, samples, totals)
@@ -57,7 +57,7 @@ def _holds_numbers(column: Column) -> bool:
     return 2 * sum(is_number(text.strip()) for text in texts) >= len(texts)
 
 
-def join_labels(table: Table, labels: Table, options: Options) -> None:
+def join_labels(table: RawTable, labels: RawTable, options: Options) -> None:
     """Add the columns of `labels` to the side of `table`, and drop the samples that have none."""
     given = {**labels.side, **labels.columns}
     written = {name: cells_of(column) for name, column in given.items()}
@@ -103,7 +103,7 @@ def join_labels(table: Table, labels: Table, options: Options) -> None:
     table.remarks += [f"In the labels file: {remark}" for remark in labels.remarks]
 
 
-def _keys(table: Table, labels: dict[str, list[str]], options: Options) -> tuple[str, str]:
+def _keys(table: RawTable, labels: dict[str, list[str]], options: Options) -> tuple[str, str]:
     """The ID column of the table and that of the labels: the pair with the most IDs in common."""
     own = [*table.side, *table.columns]
     ours = [table.roles.get("id"), *(name for name in labels if name in table.columns), *own[:1]]

@@ -1,4 +1,4 @@
-"""Dealing the columns of a table out to their roles: features, target, ID, group and weight."""
+"""Giving the columns of a table their roles: features, target, ID, group and weight."""
 
 from __future__ import annotations
 
@@ -10,17 +10,17 @@ import pandas as pd
 
 from featrank._errors import InputError, listing
 from featrank._text import counted
-from featrank.io._kinds import Typist, whole_if_possible
 from featrank.io._options import Options, option
-from featrank.io._other_rows import check_no_totals, summary_words
-from featrank.io._table import USUAL_TARGETS, Column, Table, Text, find, lookup
+from featrank.io._table import USUAL_TARGETS, Column, RawTable, Text, find, lookup
 from featrank.io.loaded import Loaded
+from featrank.io.text._kinds import ColumnParser, whole_if_possible
+from featrank.io.text._other_rows import check_no_totals, summary_words
 
 _MOST_SPARSE_SERIES = 50_000  # pandas needs an object for each sparse column
 _MANY_COLUMNS = 500
 
 
-def dealt(table: Table, options: Options, name: str) -> Loaded:
+def assign_roles(table: RawTable, options: Options, name: str) -> Loaded:
     """`table` with every column given its role and its kind."""
     names = dict.fromkeys([*table.side, *table.columns, *table.matrix_names])
     roles = roles_of(table, names, options)
@@ -34,13 +34,13 @@ def dealt(table: Table, options: Options, name: str) -> Loaded:
     words = summary_words(table, exempt=kinds) if table.rows else {}
     leaving = ignored | set(roles.values())
     _lift_from_matrix(table, leaving, set(kinds), bool(options.missing))
-    typist = Typist(options, table.marks, table.remarks)
+    parser = ColumnParser(options, table.marks, table.remarks)
     parts = {
-        role: _part(typist, role, column, table.column(column), kinds.get(column))
+        role: _part(parser, role, column, table.column(column), kinds.get(column))
         for role, column in roles.items()
     }
     features = {
-        column: typist.typed(column, cells, kinds.get(column))
+        column: parser.typed(column, cells, kinds.get(column))
         for column, cells in table.columns.items()
         if column not in leaving
     }
@@ -60,7 +60,7 @@ def dealt(table: Table, options: Options, name: str) -> Loaded:
     )
 
 
-def ignored_of(table: Table, names: dict[str, None], options: Options) -> set[str]:
+def ignored_of(table: RawTable, names: dict[str, None], options: Options) -> set[str]:
     """The columns to leave out. Text that names none may be several names with commas between."""
     wanted: list[str] = []
     for text in options.ignore:
@@ -73,7 +73,7 @@ def ignored_of(table: Table, names: dict[str, None], options: Options) -> set[st
     }
 
 
-def roles_of(table: Table, names: dict[str, None], options: Options) -> dict[str, str]:
+def roles_of(table: RawTable, names: dict[str, None], options: Options) -> dict[str, str]:
     """The column of each role: the one that the caller named, or else the format's own."""
     given = {
         role: find(wanted, names, f"{role} column")
@@ -100,7 +100,7 @@ def roles_of(table: Table, names: dict[str, None], options: Options) -> dict[str
     return roles
 
 
-def _lift_from_matrix(table: Table, leaving: set[str], forced: set[str], recode: bool) -> None:
+def _lift_from_matrix(table: RawTable, leaving: set[str], forced: set[str], recode: bool) -> None:
     """Take the columns that are not plain numeric features out of the table's matrix."""
     if table.matrix is None:
         return
@@ -123,17 +123,17 @@ def _lift_from_matrix(table: Table, leaving: set[str], forced: set[str], recode:
         table.matrix_names = [name for name in names if name not in leaving]
 
 
-def _part(typist: Typist, role: str, name: str, column: Column, kind: str | None) -> Column:
+def _part(parser: ColumnParser, role: str, name: str, column: Column, kind: str | None) -> Column:
     if role == "target":
-        column = typist.target(name, column, kind)
+        column = parser.target(name, column, kind)
     elif role == "weight":
-        column = typist.typed(name, column, "numeric")
+        column = parser.typed(name, column, "numeric")
     elif kind or isinstance(column, Text):
-        column = typist.typed(name, column, kind or "text")
+        column = parser.typed(name, column, kind or "text")
     return column.to_dense() if isinstance(column, pd.arrays.SparseArray) else column
 
 
-def _drop_unlabelled(table: Table, target: str) -> None:
+def _drop_unlabelled(table: RawTable, target: str) -> None:
     absent = np.asarray(pd.isna(table.side["target"]))
     if absent.all():
         raise InputError(f"No row has a value in the target column {target!r}.")
@@ -184,7 +184,7 @@ def _frame(columns: dict[str, Column]) -> pd.DataFrame:
     return blocks[0] if len(blocks) == 1 else pd.concat(blocks, axis=1)[list(columns)]
 
 
-def _features(table: Table) -> Any:
+def _features(table: RawTable) -> Any:
     matrix, names = table.matrix, table.matrix_names
     if not (table.columns if matrix is None else names):
         raise InputError(

@@ -13,8 +13,8 @@ import pandas as pd
 
 from featrank._errors import InputError, listing, suggest
 from featrank._text import counted
-from featrank.io._numbers import Marks
 from featrank.io._options import Options, option
+from featrank.io.text._numbers import NumberMarks
 from featrank.io.writing import unguarded
 
 _PADDING = " \t\r\n\0\u200b\ufeff\u3000\u2009"
@@ -47,7 +47,7 @@ Column = Any  # a Text, a NumPy array or a pandas extension array
 
 
 @dataclass
-class Table:
+class RawTable:
     """Named columns on their way from a file to `Loaded`."""
 
     columns: dict[str, Column]  # features, unless given another role
@@ -55,7 +55,7 @@ class Table:
     matrix: Any = None  # features in one dense or sparse matrix ...
     matrix_names: Sequence[str] = ()  # ... and their names
     roles: dict[str, str] = field(default_factory=dict)  # the column for "target", "id", ...
-    marks: Marks = field(default_factory=Marks)
+    marks: NumberMarks = field(default_factory=NumberMarks)
     rows: Callable[[], Iterable[Any]] | None = None  # of text or a sheet, as they are written
     remarks: list[str] = field(default_factory=list)
     left_out: list[str] = field(default_factory=list)  # ignored columns that are already gone
@@ -126,9 +126,9 @@ def is_blank(column: Column) -> np.ndarray:
     return np.asarray(pd.isna(column))
 
 
-def named(names: Sequence[str], columns: Sequence[Column], options: Options) -> Table:
+def named(names: Sequence[str], columns: Sequence[Column], options: Options) -> RawTable:
     """A table from a header and its columns. An unnamed first column holds the row names."""
-    table = Table({})
+    table = RawTable({})
     kept: list[tuple[str, Column]] = []
     unnamed = []
     for position, (name, column) in enumerate(zip(names, columns, strict=True)):

@@ -11,20 +11,20 @@ import pandas as pd
 
 from featrank._errors import InputError
 from featrank._text import inert
-from featrank.io._arff import read_arff
-from featrank.io._arrow import read_feather, read_parquet
-from featrank.io._delimited import read_delimited
-from featrank.io._matrices import read_h5ad, read_mat, read_npz, read_svmlight
 from featrank.io._omics import join_labels, transposed
 from featrank.io._options import Format, Kind, Options, Source, option
-from featrank.io._other_rows import drop_other_rows
-from featrank.io._roles import dealt
-from featrank.io._sheets import read_sheet
+from featrank.io._roles import assign_roles
 from featrank.io._source import Content, name_of, opened
-from featrank.io._table import Table
+from featrank.io._table import RawTable
+from featrank.io.formats._arff import read_arff
+from featrank.io.formats._arrow import read_feather, read_parquet
+from featrank.io.formats._delimited import read_delimited
+from featrank.io.formats._matrices import read_h5ad, read_mat, read_npz, read_svmlight
+from featrank.io.formats._sheets import read_sheet
 from featrank.io.loaded import Loaded, ReadWarning, shortened
+from featrank.io.text._other_rows import drop_other_rows
 
-_READERS: dict[str, Callable[[Content, Options], Table]] = {
+_READERS: dict[str, Callable[[Content, Options], RawTable]] = {
     "csv": read_delimited,
     "excel": read_sheet,
     "parquet": read_parquet,
@@ -165,7 +165,7 @@ def read_table(
             raise InputError(f"In the labels file: {error}") from error
         join_labels(table, label_table, options)
         options = replace(options, id=None)
-    return dealt(table, options, name_of(source))
+    return assign_roles(table, options, name_of(source))
 
 
 def _name(column: object) -> str | None:
@@ -178,7 +178,7 @@ def _several(values: Any) -> tuple[Any, ...]:
     return (values,) if isinstance(values, str | int | float) else tuple(values)
 
 
-def _parsed(source: Source, options: Options) -> Table:
+def _parsed(source: Source, options: Options) -> RawTable:
     read_as = ""
     try:
         content = opened(source, options)

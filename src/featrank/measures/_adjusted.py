@@ -14,7 +14,7 @@ import numpy as np
 from featrank._errors import InputError, listing
 from featrank.measures._inputs import Subsets, read_subsets
 from featrank.measures._registry import measure, pairs
-from featrank.measures._subsets import Pairs, beyond_chance, mean_ratio
+from featrank.measures._subsets import SubsetPairs, beyond_chance, mean_ratio
 
 
 def _links(similarity: Any, threshold: float) -> Any:
@@ -66,7 +66,7 @@ def zucknick(sets: Any, similarity: Any, threshold: float = 0.9) -> float:
     subsets, links, _ = _read(sets, similarity, threshold)
     members = subsets.members
     credit = ((members @ links) * (1 - members)) @ members.T / np.maximum(subsets.sizes, 1)
-    a, b, r, _ = Pairs.of(subsets)
+    a, b, r, _ = SubsetPairs.of(subsets)
     return mean_ratio(r + (credit + credit.T)[pairs(len(members))], a + b - r)
 
 
@@ -119,7 +119,7 @@ def yu(sets: Any, similarity: Any, threshold: float = 0.9, corrected: bool = Tru
         held = np.flatnonzero(own)
         near = (members * (1 - own)) @ links[:, held] > 0
         matches[i] = (near * (1 - members[:, held])).sum(axis=1)
-    a, b, r, m = Pairs.of(subsets)
+    a, b, r, m = SubsetPairs.of(subsets)
     shared = r + (matches + matches.T)[first, second] / 2
     if not corrected:
         return float(shared.mean())

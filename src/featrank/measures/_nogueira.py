@@ -22,7 +22,7 @@ class Curve(NamedTuple):
     high: np.ndarray
 
 
-class _Draws(NamedTuple):
+class _Memberships(NamedTuple):
     """Independent draws: subsets, or pairs of subsets if `paired`.
 
     `overlaps` has a subset's mean overlap with the others, or the overlap within a pair.
@@ -34,7 +34,7 @@ class _Draws(NamedTuple):
     paired: bool
 
     @classmethod
-    def of(cls, sets: Any, n_features: int | None, paired: bool) -> _Draws:
+    def of(cls, sets: Any, n_features: int | None, paired: bool) -> _Memberships:
         subsets = read_subsets(sets, n_features, fractional=True)
         members, sizes = subsets.members, subsets.sizes
         if paired:
@@ -104,7 +104,7 @@ def nogueira(sets: Any, n_features: int | None = None, *, paired: bool = False) 
     >>> nogueira([["a", "b"], ["a", "b"]], n_features=10)
     1.0
     """
-    return _Draws.of(sets, n_features, paired).value()
+    return _Memberships.of(sets, n_features, paired).value()
 
 
 def nogueira_interval(
@@ -116,7 +116,7 @@ def nogueira_interval(
     would give. It uses the jackknife and Student's t, since the published asymptotic formula is too
     narrow for few subsets. Two subsets, or one pair, give the whole range.
     """
-    return _Draws.of(sets, n_features, paired).interval(confidence)
+    return _Memberships.of(sets, n_features, paired).interval(confidence)
 
 
 def nogueira_curve(
@@ -144,7 +144,7 @@ def nogueira_curve(
         overlaps = shared_places(ranks, rising) / (n_rankings - 1)
     points = np.empty((len(rising), 3))
     for point, k, column in zip(points, rising, overlaps.T, strict=True):
-        draws = _Draws(column, np.full(len(column), float(k)), n_features, paired)
+        draws = _Memberships(column, np.full(len(column), float(k)), n_features, paired)
         point[:] = draws.value(), *draws.interval(confidence)
     return Curve(rising[position], *points[position].T)
 
@@ -154,7 +154,7 @@ def nogueira_curve(
 )
 def kuncheva(sets: Any, n_features: int | None = None) -> float:
     """Kuncheva's consistency index, which Nogueira's measure extends to unequal sizes."""
-    draws = _Draws.of(sets, n_features, paired=False)
+    draws = _Memberships.of(sets, n_features, paired=False)
     sizes = draws.sizes
     if not np.allclose(sizes, sizes[0], rtol=1e-9):
         raise InputError(

@@ -10,8 +10,8 @@ import numpy as np
 
 from featrank._errors import InputError
 
-Kind = Literal["rankings", "subsets", "similar subsets"]
-Function = TypeVar("Function", bound=Callable[..., float])
+MeasureKind = Literal["rankings", "subsets", "similar subsets"]
+Formula = TypeVar("Formula", bound=Callable[..., float])
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class Measure:
     """
 
     function: Callable[..., float]
-    kind: Kind
+    kind: MeasureKind
     formula: str
     range: str
     identical: float | None
@@ -34,11 +34,16 @@ MEASURES: dict[str, Measure] = {}
 
 
 def measure(
-    kind: Kind, formula: str, span: str, *, identical: float | None = 1, corrected: bool = False
-) -> Callable[[Function], Function]:
+    kind: MeasureKind,
+    formula: str,
+    span: str,
+    *,
+    identical: float | None = 1,
+    corrected: bool = False,
+) -> Callable[[Formula], Formula]:
     """Declare a measure under its function's name."""
 
-    def declare(function: Function) -> Function:
+    def declare(function: Formula) -> Formula:
         MEASURES[function.__name__] = Measure(function, kind, formula, span, identical, corrected)
         function.__doc__ = f"{(function.__doc__ or '').rstrip()}\n\n{formula}. Range: {span}."
         return function

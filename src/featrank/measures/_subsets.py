@@ -16,7 +16,7 @@ from featrank.measures._inputs import Subsets, read_subsets
 from featrank.measures._registry import measure, pairs, ratio
 
 
-class Pairs(NamedTuple):
+class SubsetPairs(NamedTuple):
     """For each pair of subsets: their sizes and the features in common; and all features."""
 
     a: np.ndarray
@@ -25,14 +25,14 @@ class Pairs(NamedTuple):
     m: int
 
     @classmethod
-    def of(cls, subsets: Subsets) -> Pairs:
+    def of(cls, subsets: Subsets) -> SubsetPairs:
         first, second = pairs(len(subsets.members))
         common, sizes = subsets.members @ subsets.members.T, subsets.sizes
         return cls(sizes[first], sizes[second], common[first, second], subsets.n_features)
 
 
-def _pairs(sets: Any, n_features: int | None, needs_total: bool = True) -> Pairs:
-    return Pairs.of(read_subsets(sets, n_features, needs_total=needs_total))
+def _pairs(sets: Any, n_features: int | None, needs_total: bool = True) -> SubsetPairs:
+    return SubsetPairs.of(read_subsets(sets, n_features, needs_total=needs_total))
 
 
 def mean_ratio(above: Any, below: Any) -> float:

@@ -2,8 +2,8 @@
 
 # Importing a method registers it, so this order is the order of every listing.
 # isort: off
-from featrank.methods._auto import Auto
-from featrank.methods._classifiers import (
+from featrank.methods._univariate.auto import Auto
+from featrank.methods._univariate.classifiers import (
     KNN,
     MLP,
     SVM,
@@ -13,11 +13,11 @@ from featrank.methods._classifiers import (
     RandomForest,
 )
 from featrank.methods._ensemble import Ensemble
-from featrank.methods._anova import Anova
-from featrank.methods._information import Chi2, GainRatio, InfoGain, SymmetricalUncertainty
-from featrank.methods._relief import MultiSURF, ReliefF
-from featrank.methods._greedy import CMIM, FCBF, JMI, MRMR
-from featrank.methods._cfs import CFS
+from featrank.methods._univariate.anova import Anova
+from featrank.methods._information.scores import Chi2, GainRatio, InfoGain, SymmetricalUncertainty
+from featrank.methods._relief.relieff import MultiSURF, ReliefF
+from featrank.methods._information.greedy import CMIM, FCBF, JMI, MRMR
+from featrank.methods._information.cfs import CFS
 
 # isort: on
 from featrank.methods._base import REGISTRY, Method

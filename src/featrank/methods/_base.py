@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 import numpy as np
 
-from featrank._data.draws import Draws
 from featrank._data.tables import Table
 from featrank._data.target import CLASSIFICATION, REGRESSION
-from featrank._kernels.sorting import Block
+from featrank._kernels.core.sorting import Block
+from featrank._resampling.draws import Draws
 
 if TYPE_CHECKING:
     from featrank.methods._engine import Engine

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from featrank._data.draws import Draws
 from featrank._data.tables import Table
-from featrank._kernels.sorting import Block
-from featrank._parallel import Resident, Runner, checkpoint
+from featrank._kernels.core.sorting import Block
+from featrank._parallel import Broadcast, Runner, check_interrupt
 from featrank._parallel.memory import release_freed
+from featrank._resampling.draws import Draws
 from featrank.methods._base import ColumnMethod, Method, Scores, TableMethod
-from featrank.methods._crossvalidated import Measured
+from featrank.methods._univariate.crossvalidated import CrossValidated
 
 Outcome = TypeVar("Outcome")
 
@@ -36,7 +36,7 @@ _SCORE_BYTES, _COLUMN_BYTES = 64, 200
 np.empty(30 << 20, np.uint8)
 
 
-class Engine(Resident):
+class Engine(Broadcast):
     """Runs methods over one table. With `keep`, sorted blocks serve later calls too."""
 
     def __init__(self, table: Table, runner: Runner, keep: bool = False) -> None:
@@ -100,7 +100,7 @@ class Engine(Resident):
         return [_combined(method, found, draws, details) for method in methods]
 
     def _task_bytes(self, methods: Sequence[Method]) -> int:
-        fitted = any(isinstance(method, Measured) for method in methods)
+        fitted = any(isinstance(method, CrossValidated) for method in methods)
         return (_FITTED_BYTES if fitted else _COUNTED_BYTES) * self._largest + self.table.load_bytes
 
     def _score_table(self, method: TableMethod, draws: Draws, details: bool) -> Scores:
@@ -163,7 +163,7 @@ class Engine(Resident):
         """The blocks of consecutive spans. A table on disk is read ahead, several at a time."""
         part, first, last = self.table, 0, 0
         for number, span in enumerate(spans):
-            checkpoint()
+            check_interrupt()
             key = span.start, span.stop
             if self._kept is not None and key in self._kept:
                 yield self._kept[key]

@@ -8,13 +8,13 @@ from typing import Any, Literal
 
 import numpy as np
 
-from featrank._data.draws import Draws
 from featrank._data.target import CLASSIFICATION, REGRESSION
 from featrank._errors import InputError, check_choice
 from featrank._order import mean_ranks
+from featrank._resampling.draws import Draws
 from featrank.methods._base import BOTH_TASKS, Method, Scores, register
-from featrank.methods._crossvalidated import Measured
 from featrank.methods._parse import as_method, split_outside_brackets
+from featrank.methods._univariate.crossvalidated import CrossValidated
 
 _DEFAULT_MEMBERS = {
     CLASSIFICATION: ("lr", "nb", "knn", "adaboost", "rf", "svm", "mlp"),
@@ -31,7 +31,7 @@ _BY_RANK = "mean rank share"
 
 @register("ensemble")
 @dataclass(frozen=True)
-class Ensemble(Measured):
+class Ensemble(CrossValidated):
     """The median score of the seven classifiers, or of any methods.
 
     `members` is a list of methods, or their keys joined by "+", with options in brackets:
@@ -58,7 +58,7 @@ class Ensemble(Measured):
     def for_task(self, task: str) -> Method:
         members = [as_method(member) for member in self.members or _DEFAULT_MEMBERS[task]]
         for i, member in enumerate(members):
-            if self.metric and isinstance(member, Measured) and not member.metric:
+            if self.metric and isinstance(member, CrossValidated) and not member.metric:
                 members[i] = replace(member, metric=self.metric)
         return replace(self, members=[as_method(member, task) for member in members])
 

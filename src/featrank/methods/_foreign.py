@@ -8,23 +8,23 @@ from typing import Any
 
 import numpy as np
 
-from featrank._data.draws import Draws
 from featrank._data.tables import SparseTable, Table
 from featrank._data.target import CLASSIFICATION, REGRESSION
 from featrank._errors import InputError
-from featrank._kernels.lanes import DOUBLES, padded
-from featrank._kernels.single.cases import NUMERIC, Side
-from featrank._parallel import checkpoint
+from featrank._kernels.core.lanes import DOUBLES, padded
+from featrank._kernels.univariate.cases import NUMERIC, Side
+from featrank._parallel import check_interrupt
+from featrank._resampling.draws import Draws
 from featrank.methods._base import BOTH_TASKS, Method, Scores, TableMethod
-from featrank.methods._crossvalidated import Measured
 from featrank.methods._engine import Engine
 from featrank.methods._metrics import Metric, Tally
+from featrank.methods._univariate.crossvalidated import CrossValidated
 
 _WORTH_PROCESSES_S = 4.0  # starting them takes about a second
 
 
 @dataclass(frozen=True)
-class Estimator(Measured, TableMethod):
+class Estimator(CrossValidated, TableMethod):
     """Any scikit-learn classifier or regressor, cross-validated on one column at a time.
 
     It gets numeric values as they are. Categories and missing cells are predicted by their rate
@@ -102,7 +102,7 @@ def _mark_column(
     weight, target = np.zeros((2, start[-1]))
     guesses = np.zeros((max(draw.n_classes, 1), start[-1]))
     for split, some in enumerate(rows):
-        checkpoint()
+        check_interrupt()
         slots = slice(start[split], start[split] + len(some))
         weight[slots], target[slots] = tested[split, some], y[some]
         trained = draw.folds.train[0, split] * draw.weights[0]
@@ -110,7 +110,7 @@ def _mark_column(
             guesses[:, slots] = _predict(method, draw, x, categorical, trained, x[some])
 
     if not draw.n_classes:  # the metric works on the standardised target
-        standard = draw.splits.y[0]
+        standard = draw.packed_folds.y[0]
         scale, centre = standard.std() / y.std(), y.mean()
         guesses, target = (guesses - centre) * scale, (target - centre) * scale
     tally = Tally(np.zeros(n_splits), metric.totals[0], slice(0, n_splits), n_splits)

@@ -7,11 +7,11 @@ from typing import ClassVar
 
 import numpy as np
 
-from featrank._data.draws import Draws
 from featrank._data.target import CLASSIFICATION, REGRESSION
 from featrank._errors import InputError
-from featrank._kernels.single.cases import NUMERIC, Side
-from featrank._kernels.single.metrics import curve_areas, explained_squares
+from featrank._kernels.univariate.cases import NUMERIC, Side
+from featrank._kernels.univariate.metrics import curve_areas, explained_squares
+from featrank._resampling.draws import Draws
 from featrank.methods._base import Scores
 
 
@@ -47,7 +47,7 @@ class Metric:
 
     def __init__(self, draws: Draws) -> None:
         self.n_classes = draws.n_classes
-        self.totals = draws.splits.test_totals
+        self.totals = draws.packed_folds.test_totals
 
     def positives(self) -> list[int]:
         return positives(self.n_classes)
@@ -68,7 +68,7 @@ class Metric:
 
     def add(self, tally: Tally, positive: int, guesses: np.ndarray, odds: bool, test: Side) -> None:
         """Mark the predictions for one class: log-odds if `odds`, or else chances."""
-        areas = curve_areas(guesses, test.weight, test.mass, test.start, self._precision)
+        areas = curve_areas(guesses, test, self._precision)
         tally.marks += np.fmax(areas, 0)
 
     def finish(self, tally: Tally, test: Side) -> None:
@@ -114,7 +114,7 @@ class PooledAUC(Metric):
 
     def add(self, tally: Tally, positive: int, guesses: np.ndarray, odds: bool, test: Side) -> None:
         start = test.start[:: tally.n_splits].copy()
-        areas = curve_areas(guesses, test.weight, test.mass, start, False)
+        areas = curve_areas(guesses, test._replace(start=start), False)
         tally.marks[:: tally.n_splits] += np.fmax(areas, 0)
 
 
@@ -171,7 +171,7 @@ class RSquared(Metric):
         return (self._variation > 1e-12 * self._squares).astype(np.int64)
 
     def add(self, tally: Tally, positive: int, guesses: np.ndarray, odds: bool, test: Side) -> None:
-        explained_squares(guesses, test.weight, test.mass, test.start, tally.marks)
+        explained_squares(guesses, test, tally.marks)
 
     def scores(self, marks: np.ndarray, details: bool) -> Scores:
         variation = np.where(self.counts(), self._variation, 1)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._data.draws import Draws
 from featrank._data.tables import Table
-from featrank._kernels.profile import profile_columns
-from featrank._kernels.sorting import Block
+from featrank._kernels.audit.profile import profile_columns
+from featrank._kernels.core.sorting import Block
+from featrank._resampling.draws import Draws
 from featrank.methods._base import ColumnMethod, Scores
 
 # An effect is monotone if its largest swing against the trend is under this share of the trend's.
@@ -24,14 +24,14 @@ class Profile(ColumnMethod):
     def __init__(self, draw: Draws) -> None:
         y, weights = draw.y[0], draw.weights[0]
         self.weight = weights.sum()
-        self.pulls = np.zeros(len(y))
+        self.residuals = np.zeros(len(y))
         if draw.n_classes <= 2:
-            self.pulls = weights * (y - (weights * y).sum() / self.weight)
-            self.pulls /= np.abs(self.pulls).sum() / 2
+            self.residuals = weights * (y - (weights * y).sum() / self.weight)
+            self.residuals /= np.abs(self.residuals).sum() / 2
 
     def score(self, block: Block, draws: Draws, details: bool) -> Scores:
         found = np.empty((3, len(block.zero)))
-        profile_columns(block, draws.weights[0], self.pulls, self.weight, found)
+        profile_columns(block, draws.weights[0], self.residuals, self.weight, found)
         missing, rise, fall = found
         rises, falls = fall < _AGAINST * rise - 1e-9, rise < _AGAINST * fall - 1e-9
         direction = (rises.view(np.int8) - falls.view(np.int8)) * ~block.categorical

@@ -13,6 +13,7 @@ from featrank.plots import _style as style
 from featrank.plots._registry import Canvas, draws
 from featrank.results.agreement import Agreement
 
+_PERCENT, _AXES = style.Shading((0, 100), "Blues", ".0f"), ("Method", "Method")
 _MOST_POINTS = 5000
 _INSET = 0.05  # of a panel's side
 
@@ -22,21 +23,21 @@ def spearman(agree: Agreement, canvas: Canvas) -> Axes:
     """Spearman's correlation of each pair of rankings."""
     look = ((-1, 1), "RdBu") if (agree.spearman < 0).any(axis=None) else ((0, 1), "Blues")
     title = "Spearman's correlation"
-    return style.heat_map(canvas, agree.spearman, *look, ".2f", title, ("Method", "Method"))
+    return style.heat_map(canvas, agree.spearman, style.Shading(*look, ".2f"), title, _AXES)
 
 
 @draws(Agreement, "top")
 def top(agree: Agreement, canvas: Canvas) -> Axes:
     """The percentage of their best k that two methods share."""
     title = f"Top {agree.k:,} in common (%)"
-    return style.heat_map(canvas, 100 * agree.top, (0, 100), "Blues", ".0f", title, ("Method",) * 2)
+    return style.heat_map(canvas, 100 * agree.top, _PERCENT, title, _AXES)
 
 
 @draws(Agreement, "bottom")
 def bottom(agree: Agreement, canvas: Canvas) -> Axes:
     """The percentage of their worst k that two methods share."""
     title, shares = f"Bottom {agree.k:,} in common (%)", 100 * agree.bottom
-    return style.heat_map(canvas, shares, (0, 100), "Blues", ".0f", title, ("Method", "Method"))
+    return style.heat_map(canvas, shares, _PERCENT, title, _AXES)
 
 
 @draws(Agreement, "scatter")

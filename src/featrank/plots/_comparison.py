@@ -56,8 +56,8 @@ def placement(
 ) -> Axes:
     """Each ranker's place for each learner: its mean over sizes, or at its best size."""
     places = study.placement_at_best if at_best else study.placement
-    span, title = (1, max(len(study.rankers), 2)), "Place (1 is best)"
-    return style.heat_map(canvas, places, span, "Blues_r", ".1f", title, ("Ranker", "Learner"))
+    shading = style.Shading((1, max(len(study.rankers), 2)), "Blues_r", ".1f")
+    return style.heat_map(canvas, places, shading, "Place (1 is best)", ("Ranker", "Learner"))
 
 
 @draws(CombinedComparison, "loss")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import numpy as np
@@ -126,16 +126,17 @@ def log_sizes(ax: Axes, sizes: Sequence[int] | np.ndarray) -> None:
     ax.minorticks_off()
 
 
+class Shading(NamedTuple):
+    span: tuple[float, float]
+    colours: str
+    spec: str  # the format of a cell's number
+
+
 def heat_map(
-    canvas: Canvas,
-    frame: Any,
-    span: tuple[float, float],
-    colours: str,
-    spec: str,
-    title: str,
-    axis_labels: tuple[str, ...],
+    canvas: Canvas, frame: Any, shading: Shading, title: str, axis_labels: tuple[str, ...]
 ) -> Axes:
-    """A DataFrame as coloured cells, each with its number in the format `spec`."""
+    """A DataFrame as coloured cells, each with its number."""
+    span, colours, spec = shading
     ax = canvas((max(WIDTH, 1.4 + 0.42 * frame.shape[1]), max(2.6, 1.2 + 0.3 * len(frame))))
     values = frame.to_numpy(float)
     mesh = ax.pcolormesh(values, cmap=colours, vmin=span[0], vmax=span[1], edgecolors="white")

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 _LONGEST_NAME = 48
 
 
-class Column(NamedTuple):
+class TextColumn(NamedTuple):
     title: str
     cells: list[str]
     numeric: bool
@@ -51,7 +51,7 @@ def spell_numbers(values: Sequence[float]) -> list[str]:
     return [spell(value) for value in values]
 
 
-def columns_of(frame: pd.DataFrame) -> list[Column]:
+def columns_of(frame: pd.DataFrame) -> list[TextColumn]:
     """A frame as text. An index of labels comes first, and columns with no text are left out."""
     import pandas as pd
 
@@ -66,7 +66,7 @@ def columns_of(frame: pd.DataFrame) -> list[Column]:
         if title == "feature":
             cells = [shorten(cell, _LONGEST_NAME) for cell in cells]
         if any(cells):
-            columns.append(Column(inert(title), cells, numeric))
+            columns.append(TextColumn(inert(title), cells, numeric))
     return columns
 
 

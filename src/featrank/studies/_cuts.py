@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 
 from featrank._data.copies import rearranged
-from featrank._data.shuffles import Shuffler
 from featrank._errors import InputError
 from featrank._order import best_first, mean_ranks
+from featrank._resampling.shuffles import Shuffler
 from featrank._text import counted
 from featrank.measures import top_memberships
 from featrank.methods import Method, as_method

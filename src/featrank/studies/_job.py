@@ -7,13 +7,13 @@ from typing import Any, TypedDict
 
 import numpy as np
 
-from featrank._data.draws import Draws
-from featrank._data.folds import Folds, as_folds
 from featrank._data.frames import as_table
 from featrank._data.tables import Table
 from featrank._data.target import Target, as_groups, as_target, as_weights
 from featrank._errors import InputError, check_count
 from featrank._parallel import Memory, Runner
+from featrank._resampling.draws import Draws
+from featrank._resampling.folds import Folds, as_folds
 from featrank._text import counted
 from featrank.methods._engine import Engine
 from featrank.studies._inputs import Inputs, located

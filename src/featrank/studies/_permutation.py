@@ -22,8 +22,8 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._data.copies import rearranged
-from featrank._data.draws import Draws
-from featrank._data.shuffles import Shuffler
+from featrank._resampling.draws import Draws
+from featrank._resampling.shuffles import Shuffler
 from featrank.methods._base import ColumnMethod, Method
 from featrank.methods._engine import Engine
 from featrank.studies._job import Job

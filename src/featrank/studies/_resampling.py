@@ -9,14 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from featrank._data.draws import Draws
-from featrank._data.folds import Folds
-from featrank._data.resamples import SCHEMES, resampled
-from featrank._data.shuffles import Shuffler
 from featrank._errors import InputError, check_choice, check_count
+from featrank._resampling.draws import Draws
+from featrank._resampling.folds import Folds
+from featrank._resampling.resamples import SCHEMES, resampled
+from featrank._resampling.shuffles import Shuffler
 from featrank.methods import Method, as_method
 from featrank.methods._base import Scores
-from featrank.methods._greedy import USUAL_PICKS, Greedy
+from featrank.methods._information.greedy import USUAL_PICKS, Greedy
 from featrank.studies._job import Job
 
 MOST_RESAMPLES = 10_000

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple, Unpack
 import numpy as np
 
 from featrank import measures
-from featrank._data.folds import Folds
-from featrank._data.shuffles import Shuffler
 from featrank._errors import InputError, check_count, listing
+from featrank._resampling.folds import Folds
+from featrank._resampling.shuffles import Shuffler
 from featrank._text import counted
 from featrank.measures._inputs import tie_sizes
 from featrank.methods import Method, as_method

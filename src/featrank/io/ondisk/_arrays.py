@@ -10,22 +10,22 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import pairwise
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from featrank._errors import InputError
 from featrank._parallel import Memory
-from featrank.io._matrices import anndata_file
+from featrank.io.formats._matrices import anndata_file
 from featrank.io.ondisk._spill import DenseSpill, SparseSpill, fill
-from featrank.io.ondisk._stored import PerProcess, Source
+from featrank.io.ondisk._stored import PerProcess, StoredFile
 
 _WORTH_A_CALL = 256  # cells: with fewer to take from each row, the rows are first turned around
 _SKIPPED_CELLS = 1 << 14  # between two wanted columns, fewer are read rather than stepped over
 _SPARSE_CELL_BYTES = 12
 
 
-class _Matrix(Source):
+class _Matrix(StoredFile):
     """A source that reads runs of neighbouring columns."""
 
     def run(self, start: int, stop: int) -> Any:
@@ -48,19 +48,18 @@ class _Matrix(Source):
         return hstack(parts, format="csc")
 
 
+class _Storage(NamedTuple):
+    dtype: np.dtype
+    offset: int
+    by_rows: bool
+    pitch: int | None = None
+
+
 class RawMatrix(_Matrix):
     """Lines of cells, `pitch` bytes apart from `offset` on. A line is a row or a column."""
 
-    def __init__(
-        self,
-        path: Path,
-        shape: tuple[int, ...],
-        memory: Memory,
-        dtype: np.dtype,
-        offset: int,
-        by_rows: bool,
-        pitch: int | None = None,
-    ) -> None:
+    def __init__(self, path: Path, shape: tuple[int, ...], memory: Memory, how: _Storage) -> None:
+        dtype, offset, by_rows, pitch = how
         _check_matrix(path, shape, dtype)
         super().__init__(path, shape, memory)
         self.dtype, self._offset, self._by_rows = dtype, offset, by_rows
@@ -117,7 +116,7 @@ def npy_matrix(path: Path, memory: Memory) -> RawMatrix:
         short = np.lib.format.read_magic(file) == (1, 0)
         read = np.lib.format.read_array_header_1_0 if short else np.lib.format.read_array_header_2_0
         shape, by_columns, dtype = read(file)
-        return RawMatrix(path, shape, memory, dtype, file.tell(), not by_columns)
+        return RawMatrix(path, shape, memory, _Storage(dtype, file.tell(), not by_columns))
 
 
 def mapped_matrix(array: np.ndarray, memory: Memory) -> RawMatrix | None:
@@ -139,7 +138,7 @@ def mapped_matrix(array: np.ndarray, memory: Memory) -> RawMatrix | None:
         whole.flush()  # for workers on other machines
     offset = whole.offset + array.ctypes.data - whole.ctypes.data
     path = Path(whole.filename).absolute()
-    source = RawMatrix(path, array.shape, memory, array.dtype, offset, by_rows, pitch)
+    source = RawMatrix(path, array.shape, memory, _Storage(array.dtype, offset, by_rows, pitch))
     # The name may have passed to another file since the map was made.
     ends = ((0, 0), (array.shape[not by_rows] - 1, max(0, length - _WORTH_A_CALL)))
     for line, start in ends:
@@ -157,13 +156,13 @@ def hdf5(path: Path) -> Iterator[Any]:
         yield file
 
 
-def h5ad_matrix(path: Path, memory: Memory) -> Source:
+def h5ad_matrix(path: Path, memory: Memory) -> StoredFile:
     with hdf5(path) as file:
         X = file["X"]
         if not hasattr(X, "shape"):
             return _SparseHDF5(path, X, memory)
         if (offset := X.id.get_offset()) is not None:
-            return RawMatrix(path, X.shape, memory, X.dtype, offset, by_rows=True)
+            return RawMatrix(path, X.shape, memory, _Storage(X.dtype, offset, by_rows=True))
         return _ChunkedHDF5(path, X, memory)
 
 

@@ -11,19 +11,18 @@ from typing import Any
 
 import numpy as np
 
-from featrank._data.tables import ArrayTable, SparseTable, numbered_names
-from featrank._data.tables import Table as Features
+from featrank._data.tables import ArrayTable, SparseTable, Table, numbered_names
 from featrank._errors import InputError, suggest
 from featrank._parallel import Memory, Runner
 from featrank._text import counted, inert
-from featrank.io._matrices import from_pandas
 from featrank.io._options import Options
-from featrank.io._roles import dealt, ignored_of, roles_of
-from featrank.io._table import ROW_NAMES, Table, as_text, distinct, find, named
+from featrank.io._roles import assign_roles, ignored_of, roles_of
+from featrank.io._table import ROW_NAMES, RawTable, as_text, distinct, find, named
+from featrank.io.formats._matrices import from_pandas
 from featrank.io.loaded import Loaded, outcomes, shortened
 from featrank.io.ondisk._arrays import h5ad_matrix, hdf5, mapped_matrix, npy_matrix
 from featrank.io.ondisk._parquet import Parquet
-from featrank.io.ondisk._stored import Source, StoredTable, reading
+from featrank.io.ondisk._stored import StoredFile, StoredTable, reading
 
 _SIGNATURES = {b"PAR1": "parquet", b"\x93NUMPY": "npy", b"\x89HDF": "h5ad"}
 _FOR_ALL = {"ignore", "id", "group", "weight"}
@@ -97,7 +96,7 @@ def open_table(
         }
     numbers = np.arange(file.n_rows).astype("m8[s]")  # no marker of missing cells matches these
     own = replace(options, ignore=tuple(ignored & side.keys()), kinds=_among(kinds, side))
-    loaded = dealt(Table({_ROW_NUMBER: numbers}, side, roles=roles), own, file.path.name)
+    loaded = assign_roles(RawTable({_ROW_NUMBER: numbers}, side, roles=roles), own, file.path.name)
     rows = None if len(loaded.y) == file.n_rows else loaded.X[_ROW_NUMBER].to_numpy().view(np.int64)
 
     leaving = ignored | side.keys()
@@ -124,7 +123,7 @@ def from_map(array: np.ndarray, memory: Memory) -> StoredTable | None:
     return None if file is None else StoredTable(file)
 
 
-def from_anndata(data: Any, memory: Memory) -> Features:
+def from_anndata(data: Any, memory: Memory) -> Table:
     """The X of an AnnData, which stays on disk if it is backed."""
     names = data.var_names.tolist()
     if not data.isbacked:
@@ -156,7 +155,7 @@ def _places(stored: Any, wanted: Any) -> np.ndarray:
 
 def _outlined(
     source: str | os.PathLike[str], runner: Runner, options: Options
-) -> tuple[Source, Table]:
+) -> tuple[StoredFile, RawTable]:
     """The file, and a table that has a position in place of each column that stays in it."""
     path = Path(source).expanduser().absolute()
     if not path.exists():
@@ -168,11 +167,11 @@ def _outlined(
             parquet = Parquet(path, runner, options)
             return parquet, _parquet_outline(parquet, options)
         if kind == "npy":
-            file: Source = npy_matrix(path, runner.memory)
-            return file, Table(_numbered(numbered_names(file.n_columns)))
+            file: StoredFile = npy_matrix(path, runner.memory)
+            return file, RawTable(_numbered(numbered_names(file.n_columns)))
         if kind == "h5ad":
             rows, columns = _annotations(path)
-            outline = Table({}, {"obs_names": as_text(rows.index.to_numpy())})
+            outline = RawTable({}, {"obs_names": as_text(rows.index.to_numpy())})
             outline.side |= {str(name): from_pandas(column) for name, column in rows.items()}
             outline.columns = _numbered(distinct(list(map(str, columns.index)), options, []))
             outline.roles["id"] = "obs_names"
@@ -183,7 +182,7 @@ def _outlined(
     )
 
 
-def _parquet_outline(file: Parquet, options: Options) -> Table:
+def _parquet_outline(file: Parquet, options: Options) -> RawTable:
     if not file.n_rows:
         raise InputError("There are no rows of data.")
     # Whether a column without a name is a feature depends on its cells.
@@ -204,7 +203,7 @@ def _annotations(path: Path) -> tuple[Any, Any]:
         return read_elem(file["obs"]), read_elem(file["var"])
 
 
-def _features(file: Source, kept: Mapping[str, int], rows: np.ndarray | None) -> StoredTable:
+def _features(file: StoredFile, kept: Mapping[str, int], rows: np.ndarray | None) -> StoredTable:
     if not kept:
         raise InputError("There are no feature columns beside the target.")
     return StoredTable(file, list(kept), np.fromiter(kept.values(), np.intp), rows)

@@ -20,15 +20,15 @@ import pyarrow.parquet as pq
 from featrank._data.columns import Converted, convert
 from featrank._data.frames import arrow_matrix, plain_arrow, saved_index
 from featrank._errors import InputError, listing
-from featrank._parallel import Memory, Runner, checkpoint
-from featrank.io._arrow import from_arrow
-from featrank.io._kinds import Typist
-from featrank.io._numbers import Marks
+from featrank._parallel import Memory, Runner, check_interrupt
 from featrank.io._options import Options, option
 from featrank.io._table import Column
+from featrank.io.formats._arrow import from_arrow
 from featrank.io.ondisk._footers import PARSED_GROWTH, Piece, pieces_of
-from featrank.io.ondisk._spill import Scratch
-from featrank.io.ondisk._stored import PerProcess, Source, reading
+from featrank.io.ondisk._spill import ScratchFile
+from featrank.io.ondisk._stored import PerProcess, StoredFile, reading
+from featrank.io.text._kinds import ColumnParser
+from featrank.io.text._numbers import NumberMarks
 
 _KEPT_FOOTER_BYTES = 1 << 30
 _MOST_OPEN_FILES = 64
@@ -39,7 +39,7 @@ _NEVER_LABELS = (pa.bool_(), pa.float16(), pa.uint64(), pa.null())
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
-class Parquet(Source):
+class Parquet(StoredFile):
     def __init__(self, path: Path, runner: Runner, options: Options) -> None:
         self._runner, memory = runner.local, runner.memory
         files = _files_in(path) if path.is_dir() else [path]
@@ -71,7 +71,7 @@ class Parquet(Source):
         """Each piece's rows, and a schema that holds the columns of them all."""
         heights, schema = [], None
         for number, piece in enumerate(self._pieces):
-            checkpoint()
+            check_interrupt()
             with reading(piece.path), self._reader(number) as file:
                 groups = map(file.metadata.row_group, range(file.num_row_groups))
                 heights.append(sum(group.num_rows for group in groups))
@@ -89,19 +89,19 @@ class Parquet(Source):
 
     def read(self, positions: np.ndarray) -> np.ndarray:
         table, odd = self._arrow(positions), self._odd[positions]
-        typist = self._typist([])
+        parser = self._parser([])
         if not odd.all():
             numbers = arrow_matrix(
                 table.select(np.flatnonzero(~odd).tolist()) if odd.any() else table
             )
-            numbers = typist.typed("", numbers)  # which blanks the caller's markers of missing
+            numbers = parser.typed("", numbers)  # which blanks the caller's markers of missing
             if not odd.any():
                 return numbers
         cells = np.empty((len(positions), self.n_rows))
         if not odd.all():
             cells[~odd] = numbers.T
         for i in np.flatnonzero(odd).tolist():
-            self._converted(typist, positions[i], table.column(i)).write(cells[i])
+            self._converted(parser, positions[i], table.column(i)).write(cells[i])
         return cells.T
 
     def column(self, position: int) -> Column:
@@ -109,10 +109,10 @@ class Parquet(Source):
 
     def typed(self, position: int) -> Column:
         name = self.names[position]
-        return self._typist([]).typed(name, self.column(position), self.kinds.get(name))
+        return self._parser([]).typed(name, self.column(position), self.kinds.get(name))
 
     def survey(self, positions: np.ndarray) -> Iterator[tuple[int, Converted]]:
-        typist, n_levels = self._typist(self.remarks), 0
+        parser, n_levels = self._parser(self.remarks), 0
         unknown = [
             position
             for position in positions[self._odd[positions]].tolist()
@@ -122,7 +122,7 @@ class Parquet(Source):
         for first in range(0, len(unknown), width):
             some = unknown[first : first + width]
             for position, cells in zip(some, self._arrow(np.array(some)).columns, strict=True):
-                column, name = self._converted(typist, position, cells), self.names[position]
+                column, name = self._converted(parser, position, cells), self.names[position]
                 n_levels += 0 if column.levels is None else len(column.levels)
                 self.memory.require_overhead(
                     _LEVEL_BYTES * n_levels,
@@ -131,8 +131,8 @@ class Parquet(Source):
                 )
                 yield position, column
 
-    def _typist(self, remarks: list[str]) -> Typist:
-        return Typist(self._options, Marks(), remarks)
+    def _parser(self, remarks: list[str]) -> ColumnParser:
+        return ColumnParser(self._options, NumberMarks(), remarks)
 
     def _flat(self, position: int, cells: Any) -> Column:
         if pa.types.is_nested(cells.type):
@@ -142,9 +142,9 @@ class Parquet(Source):
             )
         return from_arrow(cells)
 
-    def _converted(self, typist: Typist, position: int, cells: Any) -> Converted:
+    def _converted(self, parser: ColumnParser, position: int, cells: Any) -> Converted:
         name = self.names[position]
-        typed = typist.typed(name, self._flat(position, cells), self.kinds.get(name))
+        typed = parser.typed(name, self._flat(position, cells), self.kinds.get(name))
         if isinstance(typed, np.ndarray) and typed.dtype.kind in "biuf":
             return Converted(typed)
         return convert(pd.Series(typed, name=name))
@@ -213,7 +213,7 @@ class _Bands:
     """Each piece's columns in a scratch file, `width` of them to an Arrow stream."""
 
     def __init__(self, width: int) -> None:
-        self.width, self._scratch = width, Scratch()
+        self.width, self._scratch = width, ScratchFile()
         self.places: list[np.ndarray] = []  # for each piece, what `write` gave for each band
 
     def write(self, band: Any) -> tuple[int, int]:

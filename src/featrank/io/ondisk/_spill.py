@@ -15,7 +15,7 @@ from typing import IO, Any
 import numpy as np
 
 from featrank._errors import InputError
-from featrank._parallel import checkpoint
+from featrank._parallel import check_interrupt
 
 
 def fill(file: IO[bytes], offset: int, out: np.ndarray) -> np.ndarray:
@@ -30,7 +30,7 @@ def fill(file: IO[bytes], offset: int, out: np.ndarray) -> np.ndarray:
     return out
 
 
-class Scratch:
+class ScratchFile:
     """Arrays in a file with no name, which the system removes however the process ends."""
 
     def __init__(self) -> None:
@@ -40,7 +40,7 @@ class Scratch:
 
     def append(self, array: np.ndarray) -> int:
         """Returns where it starts. All appending comes before any reading."""
-        checkpoint()
+        check_interrupt()
         content = np.ascontiguousarray(array).reshape(-1).view(np.uint8).data
         try:
             with self._lock:
@@ -64,7 +64,7 @@ class Scratch:
 class DenseSpill:
     def __init__(self, bands: Iterable[Iterable[np.ndarray]], dtype: np.dtype) -> None:
         """Each band comes as (rows, columns) tiles, from left to right."""
-        self._scratch, self._dtype = Scratch(), dtype
+        self._scratch, self._dtype = ScratchFile(), dtype
         self._bands = []
         for band in bands:
             start, height = self._scratch.size, 0
@@ -86,7 +86,7 @@ class DenseSpill:
 class SparseSpill:
     def __init__(self, bands: Iterable[Any], n_columns: int) -> None:
         """Each band is a sparse matrix."""
-        self._scratch, self.sizes = Scratch(), np.zeros(n_columns, np.int64)
+        self._scratch, self.sizes = ScratchFile(), np.zeros(n_columns, np.int64)
         self._bands: list[tuple[int, list[tuple[int, np.dtype]]]] = []
         for band in bands:
             band = band.tocsc()

@@ -20,11 +20,11 @@ from featrank._data.tables import (
     block_cells_for,
 )
 from featrank._errors import InputError
-from featrank._kernels.sorting import Block
+from featrank._kernels.core.sorting import Block
 from featrank._parallel import Memory
 from featrank._text import inert
-from featrank.io._kinds import whole_if_possible
 from featrank.io._table import Column
+from featrank.io.text._kinds import whole_if_possible
 
 Made = TypeVar("Made")
 
@@ -66,7 +66,7 @@ class PerProcess(Generic[Made]):
         return PerProcess, ()
 
 
-class Source:
+class StoredFile:
     """The columns of a file. It pickles to its path and shape, never to its cells."""
 
     dtype = np.dtype(np.float64)  # of what `read` gives
@@ -112,7 +112,7 @@ class StoredTable(Table):
 
     def __init__(
         self,
-        source: Source,
+        source: StoredFile,
         names: Sequence[object] | None = None,
         columns: np.ndarray | None = None,
         rows: np.ndarray | None = None,

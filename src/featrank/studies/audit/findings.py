@@ -13,7 +13,7 @@ import numpy as np
 
 from featrank._data.frames import FrameTable
 from featrank._data.tables import Table
-from featrank._kernels.facts import FACTS
+from featrank._kernels.audit.facts import FACTS
 from featrank.results.audit import KINDS, Finding
 from featrank.studies._job import Job
 from featrank.studies.audit.inspection import Inspection

@@ -4,10 +4,16 @@ from __future__ import annotations
 
 import numpy as np
 
-from featrank._data.draws import Draws
-from featrank._kernels.facts import FACTS, class_facts, describe_columns, number_facts
-from featrank._kernels.sorting import Block
+from featrank._kernels.audit.facts import (
+    FACTS,
+    LeakCosts,
+    class_facts,
+    describe_columns,
+    number_facts,
+)
+from featrank._kernels.core.sorting import Block
 from featrank._order import mean_ranks
+from featrank._resampling.draws import Draws
 from featrank.methods._base import Scores
 from featrank.methods._profile import Profile
 from featrank.studies._job import Job
@@ -36,7 +42,7 @@ class Inspection(Profile):
         self.present = None if self.even or weights.all() else weights > 0
         y = y if self.present is None else y[self.present]
         self.n_rows, self.wide = len(y), job.table.n_columns > _WIDE
-        self.marks = np.random.PCG64(0).random_raw(len(y)).view(np.int64)
+        self.row_keys = np.random.PCG64(0).random_raw(len(y)).view(np.int64)
         if job.draw.n_classes:
             self.target = y.astype(np.uint16)
             sizes = np.bincount(self.target)
@@ -73,7 +79,7 @@ class Inspection(Profile):
     def describe(self, block: Block) -> np.ndarray:
         """The facts of a narrowed block that do not involve the target."""
         facts = np.zeros(len(block.zero), FACTS)
-        describe_columns(block, self.marks, self.marks.sum(), facts)
+        describe_columns(block, self.row_keys, self.row_keys.sum(), facts)
         return facts
 
     def _add_class_facts(self, block: Block, columns: np.ndarray, facts: np.ndarray) -> None:
@@ -83,7 +89,9 @@ class Inspection(Profile):
         most_codes = min(100, smallest * n_classes // 20)
         if smallest >= 4 * _GLANCE_ROWS:
             columns = np.array([j for j in columns if self._is_loud(block, j, facts[j])], np.intp)
-        class_facts(block, columns, self.target, self.classes, cut_cost, most_codes, facts)
+        class_facts(
+            block, columns, self.target, LeakCosts(self.classes, cut_cost, most_codes), facts
+        )
         for j in (facts["zone_class"] >= 0).nonzero()[0].tolist():
             self._measure_zone(block, j, facts[j])
 
@@ -100,7 +108,8 @@ class Inspection(Profile):
         facts["distinct"], facts["zone_class"] = len(rows), -1
         # Sizes and a row's worth go by the stride. Strays cost less, and a smaller zone will do.
         classes = self.classes * np.array([[1 / stride, stride, 0.2, 1, 1, 0.6 / stride]]).T
-        class_facts(glance, np.array([0]), self.target, classes, 0.05 / classes.shape[1], 0, facts)
+        costs = LeakCosts(classes, 0.05 / classes.shape[1], 0)
+        class_facts(glance, np.array([0]), self.target, costs, facts)
         return bool(facts["fit"][0] > 0.85 or facts["zone_class"][0] >= 0)
 
     def _measure_zone(self, block: Block, j: int, fact: np.void) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from featrank._kernels.facts import BESIDE_MODE, KNOWN, MISSING
+from featrank._kernels.audit.facts import BESIDE_MODE, KNOWN, MISSING
 from featrank._text import counted
 from featrank.studies._job import Job
 from featrank.studies.audit.inspection import HONEST_ODDS, Inspection

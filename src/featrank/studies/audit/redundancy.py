@@ -13,9 +13,9 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from featrank._errors import InputError
-from featrank._kernels.sorting import Block
+from featrank._kernels.core.sorting import Block
 from featrank._order import best_first
-from featrank._parallel import checkpoint
+from featrank._parallel import check_interrupt
 from featrank.studies._job import Job
 from featrank.studies.audit.findings import copy_keys, copy_sets
 from featrank.studies.audit.inspection import Inspection
@@ -184,7 +184,7 @@ def _group_parts(similarity: Similarity, threshold: float, parts: list[np.ndarra
 
 
 def _linked(similarity: Similarity, threshold: float, part: np.ndarray) -> list[_Group]:
-    checkpoint()
+    check_interrupt()
     matrix = similarity.between(part, part)
     matrix.round(9, out=matrix)  # so that equal similarities tie, whatever the order of a sum
     np.fill_diagonal(matrix, 1.0)

@@ -15,8 +15,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from threadpoolctl import threadpool_limits
 
-from featrank._kernels.sorting import Block
-from featrank._parallel import checkpoint
+from featrank._kernels.core.sorting import Block
+from featrank._parallel import check_interrupt
 from featrank.methods._engine import Engine
 from featrank.studies.audit.inspection import on_rows
 
@@ -144,7 +144,7 @@ def _close_pairs(vectors: np.ndarray, screen: float, start: int) -> np.ndarray:
     """Enough pairs, as two rows, to connect a stripe of columns with the close ones before it."""
     stripe, found = vectors[start : start + _STRIPE], []
     for first in range(0, start + len(stripe), _TILE):
-        checkpoint()
+        check_interrupt()
         tile = stripe @ vectors[first : min(first + _TILE, start + len(stripe))].T
         close = np.flatnonzero(np.abs(tile, out=tile) >= screen)
         pairs = np.array(np.divmod(close, tile.shape[1])) + np.array([[start], [first]])

@@ -11,10 +11,10 @@ from typing import NamedTuple
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from featrank._data.draws import Draws
 from featrank._data.encoding import Encoding
 from featrank._data.tables import Table
 from featrank._parallel import Runner
+from featrank._resampling.draws import Draws
 from featrank._text import counted
 from featrank.studies.comparison.learners import Learner
 from featrank.studies.comparison.ledger import Ledger

@@ -13,7 +13,7 @@ import numpy as np
 
 from featrank._data.target import CLASSIFICATION, REGRESSION
 from featrank._errors import InputError, check_choice, check_count, check_positive, listing
-from featrank._parallel import checkpoint
+from featrank._parallel import check_interrupt
 from featrank.methods._parse import _typed, split_outside_brackets
 from featrank.studies.comparison import linear, nested
 from featrank.studies.comparison.nested import Fold
@@ -106,7 +106,7 @@ class Learner:
     def _refitted(self, fold: Fold, sizes: Sequence[int]) -> nested.Predictions:
         y = fold.y.astype(np.intp) if fold.n_classes else fold.y
         for size in sizes:
-            checkpoint()
+            check_interrupt()
             columns = fold.columns(size)
             model = self.estimator(CLASSIFICATION if fold.n_classes else REGRESSION, fold.seed)
             fit_weighted(model, fold.train[columns].T, y, fold.weights)

@@ -11,7 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
-from featrank._parallel import checkpoint
+from featrank._parallel import check_interrupt
 from featrank.studies.comparison.nested import Fold, Predictions, log_odds
 
 MOST_COEFFICIENTS = 400  # past this a full Hessian costs more than it saves
@@ -45,7 +45,7 @@ class _Problem:
 
         objective, slopes, curvature = evaluated(beta)
         for _ in range(200):
-            checkpoint()
+            check_interrupt()
             gradient = (self.cost * slopes) @ self.X.T + self.penalty * beta
             step = self.direction(gradient, curvature)
             promised = np.vdot(gradient, step)

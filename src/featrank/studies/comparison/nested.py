@@ -13,11 +13,11 @@ from functools import cached_property
 
 import numpy as np
 
-from featrank._kernels.lanes import SINGLES
-from featrank._kernels.subset_neighbours import neighbour_votes
-from featrank._kernels.subset_network import train_network
-from featrank._kernels.subset_trees import Levels, add_stumps, add_trees, as_levels
-from featrank._parallel.runner import checkpoint
+from featrank._kernels.core.lanes import SINGLES
+from featrank._kernels.learners.neighbours import neighbour_votes
+from featrank._kernels.learners.network import train_network
+from featrank._kernels.learners.trees import RankedColumns, add_stumps, add_trees, rank_columns
+from featrank._parallel import check_interrupt
 
 Predictions = Iterator[np.ndarray]
 
@@ -44,8 +44,8 @@ class Fold:
         return self.sources[: self.ends[size - 1]].argsort(kind="stable")
 
     @cached_property
-    def levels(self) -> Levels:
-        return as_levels(self.train)
+    def levels(self) -> RankedColumns:
+        return rank_columns(self.train)
 
     @cached_property
     def narrow_test(self) -> np.ndarray:
@@ -78,7 +78,7 @@ def _runs(count: int, effort: int) -> Iterator[tuple[int, int]]:
     """Ranges that cover `count` steps of some `effort` each, with a checkpoint between them."""
     length = max(1, _EFFORT // effort)
     for start in range(0, count, length):
-        checkpoint()
+        check_interrupt()
         yield start, min(start + length, count)
 
 

@@ -9,12 +9,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from featrank._data.draws import Draws
 from featrank._order import best_first, mean_ranks
+from featrank._resampling.draws import Draws
 from featrank.measures import nogueira_curve
 from featrank.methods._base import Method, Scores
 from featrank.methods._engine import Engine
-from featrank.methods._greedy import Greedy
+from featrank.methods._information.greedy import Greedy
 from featrank.studies._job import Job
 from featrank.studies.comparison.ledger import Ledger
 from featrank.studies.comparison.splits import Splits

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from featrank._data.draws import Draws
 from featrank._kernels.concordance import outranked
+from featrank._resampling.draws import Draws
 
 # Every pair of rows in different folds meets twice, once with each as the training row. That can
 # double the variance that the test rows alone suggest, and for a weak model it does.

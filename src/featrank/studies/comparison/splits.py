@@ -7,10 +7,10 @@ from itertools import combinations
 
 import numpy as np
 
-from featrank._data.draws import Draws
-from featrank._data.folds import Folds, strata, stratified_folds
 from featrank._data.tables import ArrayTable, SparseTable, Table
 from featrank._errors import InputError
+from featrank._resampling.draws import Draws
+from featrank._resampling.folds import Folds, strata, stratified_folds
 from featrank.methods._engine import Engine
 from featrank.studies._job import Job
 

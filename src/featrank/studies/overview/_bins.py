@@ -9,12 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from featrank._data.tables import Table
+from featrank._kernels.core.quantiles import quantile_bin
 
 MISSING, OTHER = "(missing)", "(other)"
 Speller = Callable[[float], str]
 
 
-class Bins(NamedTuple):
+class NamedBins(NamedTuple):
     codes: np.ndarray  # a bin a row
     names: list[str]  # the last is for missing cells, if there are any
     spans: list[tuple[float, float]]  # the least and greatest value of each bin of numbers
@@ -39,7 +40,7 @@ def speller(table: Table, column: int, cells: np.ndarray) -> Speller:
 
 def bin_column(
     cells: np.ndarray, levels: Sequence[Any] | None, most: int, spell: Speller = spell_number
-) -> Bins:
+) -> NamedBins:
     """Up to `most` commonest levels and the others; or values or quantiles; and missing cells."""
     known = ~np.isnan(cells)
     values, positions, counts = np.unique(cells[known], return_inverse=True, return_counts=True)
@@ -48,8 +49,8 @@ def bin_column(
         if len(values) > most:
             # One very common value, such as zero, must leave the others their share of bins.
             counts = np.minimum(counts, (counts.sum() - counts.max()) / (most - 1))
-            middles = (np.cumsum(counts) - counts / 2) * most // counts.sum()
-            bin_of = np.unique(middles, return_inverse=True)[1]
+            places = quantile_bin(np.cumsum(counts) - counts, counts, counts.sum(), most)
+            bin_of = np.unique(places, return_inverse=True)[1]
         edges = [*np.flatnonzero(np.diff(bin_of, prepend=-1)), len(values)]
         spans = [(values[start], values[stop - 1]) for start, stop in pairwise(edges)]
         names = [" to ".join(dict.fromkeys(map(spell, span))) for span in spans]
@@ -65,10 +66,10 @@ def bin_column(
 
 def with_missing(
     known: np.ndarray, known_codes: np.ndarray, names: list[str], spans: list[tuple[float, float]]
-) -> Bins:
+) -> NamedBins:
     codes = np.full(len(known), len(names))
     codes[known] = known_codes
-    return Bins(codes, names + [MISSING] * (not known.all()), spans)
+    return NamedBins(codes, names + [MISSING] * (not known.all()), spans)
 
 
 def cell_means(

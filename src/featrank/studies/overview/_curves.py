@@ -7,13 +7,13 @@ from typing import cast
 
 import numpy as np
 
-from featrank._data.draws import Draws
-from featrank._data.folds import Folds
 from featrank._data.tables import ArrayTable
-from featrank._kernels.single.cases import NUMERIC
+from featrank._kernels.univariate.cases import NUMERIC
+from featrank._resampling.draws import Draws
+from featrank._resampling.folds import Folds
 from featrank.methods import as_method
-from featrank.methods._batches import batches
-from featrank.methods._crossvalidated import SingleVariable
+from featrank.methods._univariate.batches import batches
+from featrank.methods._univariate.crossvalidated import SingleVariable
 
 
 def fitted_curves(
@@ -28,7 +28,7 @@ def fitted_curves(
     y = np.pad(draw.y, [(0, 0), (0, len(grid))], "edge")
     weights = np.pad(draw.weights, [(0, 0), (0, len(grid))], constant_values=1)
     folds = Folds(*(side[None].view(np.uint8) for side in (~is_test, is_test)))
-    splits = Draws(y, weights, draw.seeds, draw.n_classes, cv=folds).splits
+    splits = Draws(y, weights, draw.seeds, draw.n_classes, cv=folds).packed_folds
     block = ArrayTable(np.concatenate([cells, grid])[:, None]).sorted()
     (batch,) = batches(block, splits, draw.n_classes, whole_draws=False)
     places = np.unique(grid, return_inverse=True)[1]

@@ -7,13 +7,13 @@ from itertools import pairwise
 
 import numpy as np
 
-from featrank._parallel import checkpoint
+from featrank._parallel import check_interrupt
 from featrank.methods import as_method
 from featrank.results.report import FeatureDetail
 from featrank.studies._job import Job
 from featrank.studies.overview._bins import (
     MISSING,
-    Bins,
+    NamedBins,
     Speller,
     bin_column,
     cell_means,
@@ -45,7 +45,7 @@ def feature_details(
 
 
 def _detail(job: Job, column: int, scores: dict[str, float]) -> FeatureDetail:
-    checkpoint()
+    check_interrupt()
     table, present = job.table, job.draw.weights[0] > 0
     whole = table.dense(np.array([column]))[0]
     cells = whole[present]
@@ -83,7 +83,9 @@ def _detail(job: Job, column: int, scores: dict[str, float]) -> FeatureDetail:
     )
 
 
-def _layout(cells: np.ndarray, levels: Sequence[object] | None, spell: Speller) -> tuple[str, Bins]:
+def _layout(
+    cells: np.ndarray, levels: Sequence[object] | None, spell: Speller
+) -> tuple[str, NamedBins]:
     if levels is not None:
         return "levels", bin_column(cells, levels, _MOST_LEVELS)
     known = ~np.isnan(cells)
@@ -107,7 +109,7 @@ def _layout(cells: np.ndarray, levels: Sequence[object] | None, spell: Speller) 
     return "even", with_missing(known, (numbers - numbers.min()).astype(np.intp), names, spans)
 
 
-def _ticks(layout: str, bins: Bins, spell: Speller) -> list[tuple[float, str]]:
+def _ticks(layout: str, bins: NamedBins, spell: Speller) -> list[tuple[float, str]]:
     if layout in ("levels", "values"):
         return [(i + 0.5, name) for i, name in enumerate(bins.names)]
     starts = [start for start, _ in bins.spans]

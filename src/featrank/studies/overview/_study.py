@@ -20,12 +20,12 @@ from featrank.studies._resampling import Resampling, check_share, default_k
 from featrank.studies.agreement import agreement_job
 from featrank.studies.audit import audit_job
 from featrank.studies.comparison import quick_comparison
-from featrank.studies.comparison.plan import SEVEN
 from featrank.studies.comparison.splits import with_fewer_rows
+from featrank.studies.comparison.plan import SEVEN
 from featrank.studies.overview._answer import with_answer
 from featrank.studies.overview._details import feature_details
 from featrank.studies.overview._paragraph import methods_paragraph
-from featrank.studies.overview._together import Search, find_interactions
+from featrank.studies.overview._together import InteractionSearch, find_interactions
 from featrank.studies.ranking import rank_job
 from featrank.studies.selection import DEFAULT_FDR, Cut, select_job
 from featrank.studies.stability import stability_job
@@ -95,7 +95,7 @@ def report_job(
         chosen = done(sections.run("selection", select_job, job, method, cut, findings=False))
         reliable = np.zeros(job.table.n_columns, np.bool_) if chosen is None else chosen.mask
         search = done(sections.run("together", find_interactions, job, ranking.ranks, reliable))
-        search = search or Search((), 0, 0)
+        search = search or InteractionSearch((), 0, 0)
         k = _list_length(int(reliable.sum()), job.table.n_columns)
         stable = done(sections.run("stability", sections.stability, method, k, n_resamples))
         agree = done(sections.run("agreement", sections.agreement, method))

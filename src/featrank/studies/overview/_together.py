@@ -15,11 +15,17 @@ import numpy as np
 from featrank._data.tables import Table
 from featrank._errors import InputError
 from featrank._order import best_first, mean_ranks
-from featrank._parallel import checkpoint
+from featrank._parallel import check_interrupt
 from featrank.methods import as_method
 from featrank.results.report import Interaction
 from featrank.studies._job import Job
-from featrank.studies.overview._bins import Bins, bin_column, cell_means, speller, telling_class
+from featrank.studies.overview._bins import (
+    NamedBins,
+    bin_column,
+    cell_means,
+    speller,
+    telling_class,
+)
 
 SHUFFLES = 19_999
 MOST_TESTS = 10  # so noise is called an interaction in at most 1 table of 2,000
@@ -31,18 +37,22 @@ _SEARCH_ROWS = 4000
 _SEARCH_CELLS = 4e9  # rows squared times features
 
 
-class Search(NamedTuple):
+class InteractionSearch(NamedTuple):
     found: tuple[Interaction, ...]
     n_search_rows: int
     n_test_rows: int
     note: str = ""  # how the search was cut down, or why there was none
 
 
-def find_interactions(job: Job, single_ranks: np.ndarray, reliable: np.ndarray) -> Search:
+def find_interactions(
+    job: Job, single_ranks: np.ndarray, reliable: np.ndarray
+) -> InteractionSearch:
     """Interactions of features that are not `reliable` alone. No rows if there was no search."""
     table, rows = job.table, _independent_rows(job)
     if reliable.all():
-        return Search((), 0, 0, "Every feature is reliable on its own, so none was left to find.")
+        return InteractionSearch(
+            (), 0, 0, "Every feature is reliable on its own, so none was left to find."
+        )
     if len(rows) < FEWEST_ROWS or table.n_columns < 2:
         raise InputError(f"It takes two features, and {FEWEST_ROWS} rows or groups of rows.")
     affordable = int(np.sqrt(_SEARCH_CELLS * table.n_rows / table.sizes().sum().clip(1)))
@@ -63,7 +73,7 @@ def find_interactions(job: Job, single_ranks: np.ndarray, reliable: np.ndarray) 
     sets = [*combinations(columns, 2), *combinations(proposed[:_TRIPLED], 3)]
     best: dict[int, tuple[float, tuple[int, ...]]] = {}
     for members in sets:
-        checkpoint()
+        check_interrupt()
         counts = _counts([bins[j] for j in members], labels, search)
         for position, j in enumerate(members):
             if not reliable[j]:
@@ -87,7 +97,7 @@ def find_interactions(job: Job, single_ranks: np.ndarray, reliable: np.ndarray) 
         notes.append(f"Only the {MOST_TESTS} most promising features were tested.")
     if job.draw.groups is not None:
         notes.append("The search and the test took one row of each group.")
-    return Search(tuple(described), len(search), len(test), " ".join(notes))
+    return InteractionSearch(tuple(described), len(search), len(test), " ".join(notes))
 
 
 def _independent_rows(job: Job) -> np.ndarray:
@@ -98,7 +108,7 @@ def _independent_rows(job: Job) -> np.ndarray:
     return rows[np.sort(np.unique(job.draw.groups[rows], return_index=True)[1])]
 
 
-def _bins_of(table: Table, column: int, most: int) -> Bins:
+def _bins_of(table: Table, column: int, most: int) -> NamedBins:
     cells = table.dense(np.array([column]))[0]
     bins = bin_column(cells, table.levels.get(column), most, speller(table, column, cells))
     return bins._replace(codes=bins.codes.astype(np.uint8))
@@ -110,7 +120,7 @@ def _labels(job: Job) -> np.ndarray:
     return bin_column(job.target.values, classes, _MOST_CLASSES - 1 if classes else 3).codes
 
 
-def _counts(members: list[Bins], labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def _counts(members: list[NamedBins], labels: np.ndarray, rows: np.ndarray) -> np.ndarray:
     """Rows by each member's bin, and last by label."""
     shape = (*(len(member.names) for member in members), _MOST_CLASSES)
     cells = np.ravel_multi_index([*(member.codes[rows] for member in members), labels[rows]], shape)
@@ -154,7 +164,7 @@ def _beats_shuffles(counts: np.ndarray, rng: np.random.Generator) -> bool:
     counts = counts[counts.any((1, 2))][:, :, counts.any((0, 1))]
     observed = _synergy(counts)
     for size in (199, *[(SHUFFLES - 199) // 10] * 10):
-        checkpoint()
+        check_interrupt()
         shuffled = np.repeat(counts[None], size, axis=0)
         for cell, table in enumerate(counts):
             across, down = table.sum(1), table.sum(0)
@@ -169,7 +179,7 @@ def _beats_shuffles(counts: np.ndarray, rng: np.random.Generator) -> bool:
 
 
 def _describe(
-    job: Job, members: frozenset[int], hidden: list[int], bins: dict[int, Bins]
+    job: Job, members: frozenset[int], hidden: list[int], bins: dict[int, NamedBins]
 ) -> Interaction:
     """The target's mean, or one class's share, in each cell of the members' bins."""
     names = job.table.names

@@ -1,0 +1,1 @@
+"""What the audit and a ranking say of a column besides its score."""

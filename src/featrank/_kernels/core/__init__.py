@@ -1,0 +1,1 @@
+"""What every family of kernels builds on: compiling, vectors, sorting and counting."""

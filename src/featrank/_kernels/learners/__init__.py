@@ -1,0 +1,1 @@
+"""Models of several columns, for the learners that judge a subset."""

@@ -1,0 +1,1 @@
+"""Distances between rows, neighbours, and their differences in each column."""

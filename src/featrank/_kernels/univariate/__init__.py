@@ -1,0 +1,1 @@
+"""Scores of one column. Each model reads `Cases` and predicts each test value."""

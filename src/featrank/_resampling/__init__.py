@@ -1,0 +1,1 @@
+"""Other views of the same rows: folds, resamples, shuffles and samples."""

@@ -1,0 +1,95 @@
+"""Draws: the same rows seen under other weights, labels and folds.
+
+A resample, a training fold and a permutation are all draws. None of them touches the columns,
+so one sort serves them all.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from featrank._data.target import CLASSIFICATION, REGRESSION
+from featrank._kernels.univariate.gathering import SPLITS_PER_WORD, PackedFolds, enter_side
+from featrank._resampling.folds import Folds, default_fold_count, stratified_folds
+
+
+@dataclass(frozen=True, eq=False)
+class Draws:
+    y: np.ndarray  # float64 (draws, rows): class codes or numbers
+    weights: np.ndarray  # float64 (draws, rows): 0 leaves a row out, 2 is two copies in one fold
+    seeds: np.ndarray  # one a draw, for its folds and for any method that samples
+    n_classes: int  # 0 for a numeric target
+    groups: np.ndarray | None = None  # a number a row
+    # A number of folds to make in each draw, or fixed folds: (splits, rows) for all draws alike,
+    # or (draws, splits, rows). None where the user did not ask for any.
+    cv: int | Folds | None = None
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, draws: slice) -> Draws:
+        cv = self.cv
+        if isinstance(cv, Folds) and cv.train.ndim == 3:
+            cv = Folds(cv.train[draws], cv.test[draws])
+        y, weights, seeds = self.y[draws], self.weights[draws], self.seeds[draws]
+        return replace(self, y=y, weights=weights, seeds=seeds, cv=cv)
+
+    @property
+    def task(self) -> str:
+        return CLASSIFICATION if self.n_classes else REGRESSION
+
+    def varied(
+        self, seeds: np.ndarray, *, y: np.ndarray | None = None, copies: np.ndarray | None = None
+    ) -> Draws:
+        """One new draw of this single draw for each seed.
+
+        `y` gives each its labels, and `copies` how often it holds each row: both (draws, rows).
+        """
+        shape = (len(seeds), self.y.shape[1])
+        y = np.array(np.broadcast_to(self.y if y is None else y, shape), np.float64, order="C")
+        weights = np.broadcast_to(self.weights, shape) * (1.0 if copies is None else copies)
+        return replace(self, y=y, weights=np.ascontiguousarray(weights), seeds=np.asarray(seeds))
+
+    @cached_property
+    def folds(self) -> Folds:
+        """The splits of every draw: (draws, splits, rows)."""
+        if isinstance(self.cv, Folds):
+            shape = (len(self), *self.cv.train.shape[-2:])
+            return Folds(*(np.array(np.broadcast_to(side, shape), order="C") for side in self.cv))
+        count = self.cv or default_fold_count(self.y[0], self.n_classes, self.groups)
+        made = [
+            stratified_folds(
+                y, self.n_classes, weights > 0, self.groups, count, np.random.default_rng(seed)
+            )
+            for y, weights, seed in zip(self.y, self.weights, self.seeds, strict=True)
+        ]
+        return Folds(*(np.stack(side) for side in zip(*made, strict=True)))
+
+    @cached_property
+    def packed_folds(self) -> PackedFolds:
+        """The folds as kernels read them. A numeric target is standardised, which R² ignores."""
+        return self._entered(self.folds)
+
+    @cached_property
+    def unsplit(self) -> PackedFolds:
+        """One split that trains and tests on all rows, for scores that need no folds."""
+        everyone = np.ones((len(self), 1, self.y.shape[1]), np.uint8)
+        return self._entered(Folds(everyone, everyone))
+
+    def _entered(self, folds: Folds) -> PackedFolds:
+        y, weights = self.y, self.weights
+        if not self.n_classes:
+            y = y - y.mean(axis=1, keepdims=True)
+            y /= np.abs(y).max(axis=1, keepdims=True)  # so that its squares cannot overflow
+            y /= y.std(axis=1, keepdims=True)
+        n_draws, n_splits, n_rows = folds.train.shape
+        roles = np.zeros((n_draws, -(-n_splits // SPLITS_PER_WORD), n_rows), np.int64)
+        totals = np.zeros((2, n_draws, n_splits, 1 + max(self.n_classes, 2)))
+        typical = np.einsum("dr,dr->d", weights, weights) / weights.sum(axis=1)
+        splits = PackedFolds(y, weights, weights.max(axis=1), typical, roles, *totals)
+        enter_side(folds.train, False, self.n_classes, splits)
+        enter_side(folds.test, True, self.n_classes, splits)
+        return splits

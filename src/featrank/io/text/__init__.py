@@ -1,0 +1,1 @@
+"""From cells as people type them to rows of data and columns of one kind."""

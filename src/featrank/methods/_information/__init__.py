@@ -1,0 +1,1 @@
+"""The methods that count bins: information scores, greedy criteria and CFS."""

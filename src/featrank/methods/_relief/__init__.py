@@ -1,0 +1,1 @@
+"""The Relief family, which finds features that matter only together."""

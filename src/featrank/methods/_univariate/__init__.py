@@ -1,0 +1,1 @@
+"""The default ranker, the F-test and the single-variable classifiers."""

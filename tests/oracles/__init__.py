@@ -1,0 +1,1 @@
+"""Each method by its textbook definition. Nothing here imports featrank."""

@@ -1,0 +1,1 @@
+"""Tables and assertions that several tests, and some benchmarks, share."""
