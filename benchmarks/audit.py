@@ -14,8 +14,8 @@ from scipy import sparse
 from sklearn import datasets
 
 import featrank as fr
+from featrank._engine.job import prepare
 from featrank.methods import as_method
-from featrank.studies._job import prepare
 from featrank.studies.ranking import rank_job
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests"))

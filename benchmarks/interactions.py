@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from featrank.studies._job import prepare
-from featrank.studies.overview._together import find_interactions
+from featrank._engine.job import prepare
+from featrank.reporting.interactions import find_interactions
 
 N_FEATURES = 12
 

@@ -7,8 +7,8 @@ from _harness import Row, duration, extra_megabytes, faster, gaussian, seconds, 
 from scipy import sparse
 
 import featrank as fr
+from featrank._engine.job import prepare
 from featrank.methods import as_method
-from featrank.studies._job import prepare
 
 
 def genotypes(n_rows, n_columns):

@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
 from scipy.stats import rankdata
 
@@ -13,3 +14,9 @@ def test_ties_share_their_mean_rank():
 def test_rounding_error_ties_and_missing_scores_come_last():
     scores = [0.1 + 0.2, np.nan, 0.3, np.inf, -np.inf, 0.3000001]
     assert_array_equal(mean_ranks(scores), [3.5, 5.5, 3.5, 1, 5.5, 2])
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (40, 3), (3, 4, 7000), (2, 20_000)])
+def test_rows_are_ranked_apart_however_many_share_a_step(shape):
+    scores = np.random.default_rng(0).integers(-3, 9, size=shape[::-1]).T
+    assert np.array_equal(mean_ranks(scores), rankdata(-scores, axis=-1))

@@ -15,6 +15,7 @@ import io
 import json
 import math
 import os
+import re
 import sys
 import tempfile
 import warnings
@@ -183,7 +184,8 @@ def command(*words):
     with redirect_stdout(streams[0]), redirect_stderr(streams[1]):
         code = invoke([word for text in words for word in text.split()])
     said = [line for line in streams[1].getvalue().splitlines() if "Compiling" not in line]
-    return [code, streams[0].getvalue(), said]
+    cells = re.split(r"(-?\d+\.\d{8,}(?:e-\d+)?)", streams[0].getvalue())
+    return [code, cells[::2], list(map(float, cells[1::2])), said]
 
 
 def file_cases():

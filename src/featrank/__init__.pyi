@@ -2,12 +2,13 @@ from . import measures as measures
 from . import methods as methods
 from ._errors import InputError as InputError
 from ._version import __version__ as __version__
-from .estimators.c45 import C45Classifier as C45Classifier
 from .estimators.ensemble import EnsembleClassifier as EnsembleClassifier
 from .estimators.selector import Selector as Selector
 from .estimators.selector import score_func as score_func
 from .io import read as read
 from .io import read_table as read_table
+from .learners.c45.classifier import C45Classifier as C45Classifier
+from .reporting.study import report as report
 from .results.agreement import Agreement as Agreement
 from .results.audit import Audit as Audit
 from .results.audit import Finding as Finding
@@ -21,9 +22,8 @@ from .results.stability import Stability as Stability
 from .results.store import load as load
 from .studies.agreement import agreement as agreement
 from .studies.audit import audit as audit
-from .studies.comparison import combine_comparisons as combine_comparisons
-from .studies.comparison import compare as compare
-from .studies.overview import report as report
+from .studies.comparison.combined import combine_comparisons as combine_comparisons
+from .studies.comparison.study import compare as compare
 from .studies.ranking import rank as rank
 from .studies.selection import select as select
 from .studies.stability import stability as stability

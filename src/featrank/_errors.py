@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import islice
 from math import inf
@@ -48,3 +48,22 @@ def check_positive(option: str, value: object) -> None:
     """Refuse a `value` that is not a finite number above zero."""
     if not isinstance(value, Real) or isinstance(value, bool) or not 0 < float(value) < inf:
         raise InputError(f"{option} must be a number above 0, not {value!r}.")
+
+
+def check_share(option: str, value: object, *, whole: bool = False) -> None:
+    """Refuse a `value` that is not a number above 0 and below 1, or up to 1 if `whole`."""
+    share = float(value) if isinstance(value, Real) and not isinstance(value, bool) else -1
+    if not (0 < share < 1 or (whole and share == 1)):
+        top = "at most 1" if whole else "below 1"
+        raise InputError(f"{option} must be a number above 0 and {top}, not {value!r}.")
+
+
+def check_keywords(given: Iterable[str], known: Sequence[str]) -> None:
+    """Refuse a keyword argument as Python would, had the function listed them all."""
+    for name in given:
+        if name not in known:
+            raise TypeError(f"Unexpected keyword argument {name!r}.{suggest(name, known)}")
+
+
+def error_text(error: Exception) -> str:
+    return f"{type(error).__name__}: {' '.join(str(error).split())[:300]}"

@@ -1,4 +1,3 @@
-import inspect
 import io
 import os
 import signal
@@ -11,7 +10,7 @@ import pandas as pd
 import pytest
 
 import featrank as fr
-from featrank.cli._options import Reading, method_list, whole_numbers
+from featrank.cli._flags import method_list, whole_numbers
 from featrank.methods import REGISTRY
 
 ODD = ["=1+1", "\x1b[31mred", "[bold]x[/bold]", "$x$"]
@@ -148,11 +147,6 @@ def test_reading_options_reach_the_reader(cli, tmp_path):
     ranking = fr.load("a.json")
     assert (ranking.names, list(ranking.missing)) == (["x", "z"], [0, 0.25])
     assert ranking.settings["n_groups"] == 20
-
-
-def test_every_keyword_of_the_reader_has_a_flag():
-    keywords = set(inspect.signature(fr.read_table).parameters) - {"source", "target"}
-    assert keywords - {"memory_limit"} == {*Reading.__annotations__, "kinds"} - {"kind"}
 
 
 def test_lists_of_methods_and_numbers():

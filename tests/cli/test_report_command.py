@@ -3,14 +3,14 @@ import json
 import pytest
 from support import odd_tables
 
-from featrank.studies import overview
+import featrank as fr
 
 
 @pytest.fixture
 def calls(monkeypatch):
     """Stands in for the study, which has its own tests."""
     made, seen = odd_tables.report(), []
-    monkeypatch.setattr(overview, "report", lambda *given, **named: seen.append(named) or made)
+    monkeypatch.setattr(fr, "report", lambda *given, **named: seen.append(named) or made)
     return seen
 
 

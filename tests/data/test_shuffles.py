@@ -10,10 +10,11 @@ from sklearn.model_selection import KFold, TimeSeriesSplit
 
 from featrank._data.copies import rearranged
 from featrank._data.frames import as_table
+from featrank._engine.job import prepare
 from featrank._errors import InputError
+from featrank._options.studies import Resampling
 from featrank._resampling.resamples import resampled
 from featrank._resampling.shuffles import Shuffler
-from featrank.studies._job import prepare
 
 
 def draw_of(y, **options):
@@ -91,23 +92,30 @@ def test_resamples_keep_class_shares_and_whole_groups(scheme):
     groups = np.arange(120) // 3
     y = groups % 4 == 0
     draw = draw_of(y, groups=groups)
-    weights = resampled(draw, scheme, 0.5, 0, 0, 12).weights
+    weights = resampled(draw, Resampling(scheme=scheme, fraction=0.5), 0, 0, 12).weights
     size = 120 if scheme == "bootstrap" else 60
     assert (weights.sum(axis=1) == size).all()
     assert (weights[:, y].sum(axis=1) == size / 4).all()
     assert not np.ptp(weights.reshape(12, 40, 3), axis=2).any()
     assert (weights.max() > 1) == (scheme == "bootstrap")
     assert len(np.unique(weights, axis=0)) == 12
-    assert_array_equal(resampled(draw, scheme, 0.5, 0, 5, 9).weights, weights[5:9])
+    assert_array_equal(
+        resampled(draw, Resampling(scheme=scheme, fraction=0.5), 0, 5, 9).weights, weights[5:9]
+    )
     if scheme == "halves":
         assert (weights[::2] + weights[1::2] == 1).all()
 
 
 def test_a_subsample_keeps_two_of_a_rare_class_and_needs_rows_to_leave_out():
     y = np.arange(50) < 3
-    assert (resampled(draw_of(y), "subsample", 0.2, 0, 0, 9).weights[:, y].sum(axis=1) == 2).all()
+    assert (
+        resampled(draw_of(y), Resampling(scheme="subsample", fraction=0.2), 0, 0, 9)
+        .weights[:, y]
+        .sum(axis=1)
+        == 2
+    ).all()
     with pytest.raises(InputError, match="too few rows"):
-        resampled(draw_of([0, 0, 1, 1]), "subsample", 0.5, 0, 0, 2)
+        resampled(draw_of([0, 0, 1, 1]), Resampling(scheme="subsample", fraction=0.5), 0, 0, 2)
 
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])

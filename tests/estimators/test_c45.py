@@ -14,7 +14,7 @@ from support import weka_sets
 
 import featrank as fr
 from featrank import C45Classifier
-from featrank.estimators import _c45_columns
+from featrank import _budgets as budgets
 
 
 def mixed(seed, n_rows=120, missing=0.15):
@@ -81,7 +81,7 @@ def test_every_kind_of_table_gives_the_same_tree(monkeypatch):
     X, _, y = mixed(1, 400)
     model = C45Classifier(categorical_features=[3, "x4", 5])
     expected = model.fit(X, y).predict_proba(X)
-    monkeypatch.setattr(_c45_columns, "_CELLS_AT_ONCE", 500)
+    monkeypatch.setattr(budgets, "BLOCK_CELLS", 500)
     frame = pd.DataFrame(X).add_prefix("x")
     typed = frame.astype({"x1": "Int64", "x4": "category"})
     typed["x5"] = frame["x5"].map("level {}".format, na_action="ignore")

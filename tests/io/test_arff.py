@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 
 from featrank import InputError
+from featrank import _budgets as budgets
 from featrank.io import ReadWarning, read, read_table
-from featrank.io.formats import _arff
 
 WEKA = Path("/usr/share/doc/weka/examples")
 TEXT = r"""% a comment
@@ -55,7 +55,7 @@ def test_read_warns_that_it_leaves_the_weights_behind():
 
 def test_a_large_sparse_file_stays_sparse(monkeypatch):
     dense = parsed(TEXT).X["count"]
-    monkeypatch.setattr(_arff, "_DENSE_CELLS", 10)
+    monkeypatch.setattr(budgets, "DENSE_ARFF_CELLS", 10)
     sparse = parsed(TEXT).X["count"]
     assert sparse.dtype == pd.SparseDtype(float, 0.0)
     assert sparse.tolist() == dense.tolist()

@@ -12,7 +12,8 @@ import pyarrow as pa
 import pytest
 
 from featrank import InputError
-from featrank.io import ReadWarning, _limits, example, read, read_table
+from featrank import _budgets as budgets
+from featrank.io import ReadWarning, example, read, read_table
 
 ROWS = [
     ["age", "income", "city", "y"],
@@ -255,7 +256,7 @@ def test_streams_and_standard_input(monkeypatch):
 
 @pytest.mark.parametrize("pack", [gzip.compress, zipped])
 def test_a_compression_bomb_is_refused(load, monkeypatch, pack):
-    monkeypatch.setattr(_limits, "ANY_EXPANSION_BYTES", 1 << 20)
+    monkeypatch.setattr(budgets, "ANY_EXPANSION_BYTES", 1 << 20)
     with pytest.raises(InputError, match="500 times its size"):
         load(pack(b"0" * (4 << 20)))
 

@@ -165,7 +165,7 @@ def test_the_size_of_a_batch_changes_nothing(monkeypatch):
     X = np.c_[X, X.clip(0)]
     weights = np.random.default_rng(0).random(300)
     expected = fr.rank(X, y, "ensemble", sample_weight=weights).members
-    monkeypatch.setattr("featrank.methods._univariate.batches._BATCH_VALUES", 1)
+    monkeypatch.setattr("featrank._budgets.BLOCK_CELLS", 1)
     for name, scores in fr.rank(X, y, "ensemble", sample_weight=weights).members.items():
         assert (scores == expected[name]).all(), name
 

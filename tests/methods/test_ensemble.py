@@ -37,3 +37,8 @@ def test_text_and_objects_say_the_same():
     built = Ensemble(["lr", fr.methods.NaiveBayes("kernel", 0.5)], "rank")
     assert as_method(text) == built and str(built) == text
     assert as_method(" KNN: k = 7 ") == KNN(k=7)
+
+
+def test_the_example_of_a_spelled_ensemble_parses():
+    method = as_method("ensemble:members=lr+(knn:k=7),aggregate=max")
+    assert method == Ensemble(["lr", KNN(k=7)], "max")

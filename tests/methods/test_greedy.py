@@ -11,8 +11,8 @@ from support import weka_sets
 from support.filter_tables import WEIGHTINGS, awkward, score, weighted
 
 import featrank as fr
+from featrank import _budgets as budgets
 from featrank._data.frames import as_table
-from featrank.methods._information import codes as _codes
 
 KEYS = ("mrmr", "jmi", "cmim", "fcbf", "cfs")
 WEKA = "cfs:missing=spread,independent=redundant"
@@ -102,7 +102,7 @@ def test_sparse_input_threads_and_small_tasks_change_nothing(key, monkeypatch):
     X, y = awkward(2, 200, 3)
     X = np.c_[X, np.random.default_rng(0).random((200, 200)) < 0.02 + 0.03 * y[:, None]]
     expected = score(X, y, np.ones(200), key)
-    monkeypatch.setattr(_codes, "_TASK_COST", 1)
+    monkeypatch.setattr(budgets, "PAIR_WORK", 1)
     found = score(sparse.csc_array(X), y, np.ones(200), key, n_jobs=2)
     assert_array_equal(found.picks, expected.picks)
     assert_array_equal(found.values, expected.values)

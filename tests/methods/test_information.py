@@ -76,7 +76,7 @@ def test_many_draws_score_exactly_as_each_alone(n_rows, n_classes):
 def test_screen_rules_out_nearly_all_noise():
     rng = np.random.default_rng(0)
     block = as_table(rng.normal(size=(200, 300))).sorted()
-    draws = Draws(rng.integers(2, size=(16, 200)) * 1.0, np.ones((16, 200)), np.arange(16), 2)
+    draws = Draws(rng.integers(2, size=(16, 200)) * 1.0, np.ones((16, 200)), np.arange(16), (0, 1))
     classes, wanted = Binner().classes(draws), np.ones((16, 300), bool)
     screen_columns(block, classes.labels, classes.screen, xlogx_table(200), (0, 16), wanted)
     assert wanted.mean() < 0.05

@@ -12,14 +12,13 @@ from sklearn.datasets import load_diabetes, load_iris
 from support import weka_sets
 
 import featrank as fr
+from featrank import _budgets as budgets
 from featrank._data.tables import SparseTable
+from featrank._engine.engine import Engine
+from featrank._engine.job import prepare
 from featrank._parallel import Runner
 from featrank._parallel.memory import Memory
 from featrank.methods import as_method
-from featrank.methods._engine import Engine
-from featrank.methods._relief import search as _relief_search
-from featrank.methods._relief import space as _relief_space
-from featrank.studies._job import prepare
 
 BOTH = ("relieff", "multisurf")
 
@@ -54,17 +53,17 @@ def xor(n, m, seed=0):
 def layout(request, monkeypatch):
     """Make a small table take the paths of a large one."""
     if request.param != "whole":
-        monkeypatch.setattr(_relief_space, "_STRIP", 9)
-        monkeypatch.setattr(_relief_space, "_MIRRORED_COLUMNS", 0)
-        monkeypatch.setattr(_relief_space, "_PANEL", 700)
-        monkeypatch.setattr(_relief_space, "_TASK_COLUMNS", 8)
-        monkeypatch.setattr(_relief_space, "_STEP", 500)
-        monkeypatch.setattr(_relief_search, "_WAITING_PAIRS", 1)
+        monkeypatch.setattr(budgets, "STRIP_ROWS", 9)
+        monkeypatch.setattr(budgets, "MIRRORED_COLUMNS", 0)
+        monkeypatch.setattr(budgets, "PANEL_CELLS", 700)
+        monkeypatch.setattr(budgets, "TASK_COLUMNS", 8)
+        monkeypatch.setattr(budgets, "SPARSE_STEP_WORK", 500)
+        monkeypatch.setattr(budgets, "WAITING_PAIRS", 1)
     if request.param == "narrow":
-        monkeypatch.setattr(_relief_space, "_WIDENED_CELLS", 0)
+        monkeypatch.setattr(budgets, "WIDENED_CELLS", 0)
     if request.param == "streamed":
-        monkeypatch.setattr(_relief_space, "_KEPT_BYTES", 5000)
-        monkeypatch.setattr(_relief_search, "_MIRRORED_ROWS", 0)
+        monkeypatch.setattr(budgets, "KEPT_TILE_BYTES", 5000)
+        monkeypatch.setattr(budgets, "MIRRORED_ROWS", 0)
 
 
 def test_hand_worked_xor():
@@ -103,8 +102,8 @@ def test_wide_tables_equal_the_oracle(levels):
 
 @pytest.mark.parametrize("missing", [0, 0.1])
 def test_bit_packed_columns_beside_others_equal_the_oracle(monkeypatch, missing):
-    monkeypatch.setattr(_relief_space, "_STRIP", 16)
-    monkeypatch.setattr(_relief_space, "_WIDENED_CELLS", 0)
+    monkeypatch.setattr(budgets, "STRIP_ROWS", 16)
+    monkeypatch.setattr(budgets, "WIDENED_CELLS", 0)
     X, rng = messy(tied=True)
     genotypes = pd.DataFrame(rng.integers(-1, 2, (70, 230))).mask(rng.random((70, 230)) < missing)
     X, y = pd.concat([genotypes, X], axis=1), rng.integers(0, 2, 70)

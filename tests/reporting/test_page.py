@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 from support import odd_tables
 
+from featrank import _budgets as budgets
 from featrank.io.writing import guarded
-from featrank.reporting import _data
+from featrank.reporting import page_data as _data
 
 FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
 
@@ -157,7 +158,7 @@ def test_in_a_notebook_the_page_works_inside_its_frame(visit):
 
 
 def test_a_table_too_large_for_the_file_is_cut_and_says_so(monkeypatch):
-    monkeypatch.setattr(_data, "_MOST_BYTES", 100_000)
+    monkeypatch.setattr(budgets, "PAGE_BYTES", 100_000)
     text, sentence = _data.page_data(enlarged(5000))
     assert 80_000 < len(text.encode()) <= 100_000
     assert "of 5,000 features" in sentence

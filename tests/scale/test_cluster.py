@@ -15,15 +15,14 @@ from distributed import Client, LocalCluster, SchedulerPlugin
 from scipy import sparse
 from sklearn.naive_bayes import GaussianNB
 from support.sameness import assert_same
-from support.scale_tables import counts, messy
+from support.scale_tables import counts, messy, on_disk
 
 import featrank as fr
+from featrank._engine.job import prepare
 from featrank._parallel import Runner
 from featrank._parallel.cluster import Cluster
 from featrank._parallel.payloads import Payload
 from featrank.cli import invoke
-from featrank.io.ondisk import open_features
-from featrank.studies._job import prepare
 from featrank.studies.ranking import rank_job
 
 LOOPBACK = {
@@ -117,7 +116,7 @@ def test_the_cells_of_compare_are_tasks(client, log):
     expected, found = (fr.compare(X, y, client=where, **options) for where in (None, client))
     assert_same(found.fold_scores, expected.fold_scores)
     assert (found.best.features, found.best.score) == (expected.best.features, expected.best.score)
-    assert log.count("mark_chain") >= 6
+    assert log.count("fit_and_score") >= 6
     assert log.count("arraytable") == 1
 
 
@@ -140,7 +139,7 @@ def test_workers_read_files_themselves(client, tmp_path, monkeypatch, name):
 def test_a_file_that_workers_cannot_see(client, tmp_path):
     X, y = counts(100, 20)
     np.save(tmp_path / "a.npy", X)
-    table = open_features(tmp_path / "a.npy", Runner())
+    table = on_disk(tmp_path / "a.npy").X
     (tmp_path / "a.npy").unlink()
     with pytest.raises(fr.InputError, match="every Dask worker must see it"):
         fr.rank(table, y, "lr", client=client)

@@ -57,7 +57,10 @@ def test_what_cannot_be_read_in_blocks_is_read_whole_if_it_fits(run):
     assert run("rank a.csv -t outcome -m anova --memory-limit 1GB")[0] == 0
     for line, message in [
         ("a.csv --memory-limit 100kB", "Only Parquet, .npy and .h5ad are read in blocks"),
-        ("a.parquet --memory-limit 100kB --rename-duplicates", "leave out --rename-duplicates"),
+        (
+            "a.parquet --memory-limit 100kB --rename-duplicates",
+            "leave out rename_duplicates= (--rename-duplicates)",
+        ),
         ("a.parquet --memory-limit 1", "such as '500MB'"),
         ("a.parquet --memory-limit 100kB -m relieff", "relieff on 299 rows by 49 columns would"),
         ("a.parquet --memory-limit 1GB --ignore outcome", "cannot be ignored"),

@@ -11,26 +11,23 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from support.sameness import assert_same
-from support.scale_tables import counts, messy
+from support.scale_tables import counts, messy, on_disk
 
 import featrank as fr
+from featrank import _budgets as budgets
 from featrank._data.tables import SparseTable
-from featrank._parallel import Memory, Runner
+from featrank._parallel import Memory
 from featrank.io.ondisk import (
     _arrays,
     _footers,
-    _parquet,
-    _stored,
     from_map,
-    open_features,
-    open_table,
 )
 
 
 @pytest.fixture(autouse=True)
 def small_loads(monkeypatch):
     """So that small files take many loads, as large ones do."""
-    monkeypatch.setattr(_stored, "_LOAD_BYTES", 16_000)
+    monkeypatch.setattr(budgets, "LOAD_BYTES", 16_000)
 
 
 def assert_reads(table, X):
@@ -70,8 +67,8 @@ def test_studies_agree_with_named_groups_and_weights(tmp_path, study, options):
 
 @pytest.mark.parametrize("turned", [False, True])
 def test_folder_whose_files_differ_in_categories_types_and_order(tmp_path, turned, monkeypatch):
-    monkeypatch.setattr(_parquet, "_MOST_OPEN_FILES", 1)
-    monkeypatch.setattr(_parquet, "_FEW_COLUMNS", 0 if turned else 1000)
+    monkeypatch.setattr(budgets, "OPEN_FILES", 1)
+    monkeypatch.setattr(budgets, "REPARSED_COLUMNS", 0 if turned else 1000)
     frame = messy().sort_values("town", ignore_index=True)
     frame.loc[:99, "g0"] = np.arange(100.0)
     for i, part in enumerate((frame[:100], frame[100:230], frame[230:230], frame[230:])):
@@ -97,8 +94,8 @@ def test_folder_names_are_columns(tmp_path):
 
 @pytest.mark.parametrize("room", [1, 3_000_000])
 def test_a_large_footer_is_parsed_in_pieces(tmp_path, monkeypatch, room):
-    monkeypatch.setattr(_parquet, "_KEPT_FOOTER_BYTES", room)
-    monkeypatch.setattr(_parquet, "_FEW_COLUMNS", 0)
+    monkeypatch.setattr(budgets, "KEPT_FOOTER_BYTES", room)
+    monkeypatch.setattr(budgets, "REPARSED_COLUMNS", 0)
     path, frame = tmp_path / "a.parquet", messy()
     pq.write_table(pa.Table.from_pandas(frame), path, row_group_size=2, write_page_index=True)
     pieces = [piece.metadata() for piece in _footers.pieces_of(path, Memory(), room)]
@@ -106,21 +103,6 @@ def test_a_large_footer_is_parsed_in_pieces(tmp_path, monkeypatch, room):
     found = [piece.row_group(i).to_dict() for piece in pieces for i in range(piece.num_row_groups)]
     assert found == pq.read_metadata(path).to_dict()["row_groups"]
     assert_same(fr.rank(path, "outcome", "lr"), fr.rank(*fr.read(path, "outcome"), "lr"))
-
-
-@pytest.mark.parametrize("length", [1, 14, 15, 127, 128, 20_000])
-def test_list_headers_round_trip(length):
-    header = np.frombuffer(_footers._struct_list(length), np.uint8).copy()
-    assert _footers.thrift.list_header(header, 0) == (length, _footers.thrift.STRUCT, len(header))
-
-
-def test_a_damaged_footer_is_refused_wherever_it_is_cut(tmp_path):
-    messy().iloc[:9, -7:].to_parquet(tmp_path / "a", row_group_size=3)
-    content = (tmp_path / "a").read_bytes()
-    footer = np.frombuffer(content[-8 - int.from_bytes(content[-8:-4], "little") : -8], np.uint8)
-    for length in range(0, _footers._row_group_edges(footer.copy())[1][-1], 7):
-        with pytest.raises(ValueError, match="damaged"):
-            _footers._row_group_edges(footer[:length].copy())
 
 
 def test_rows_without_a_target_are_left_out_and_noted(tmp_path):
@@ -140,7 +122,7 @@ def test_reading_options_and_the_kept_columns(tmp_path):
     path, frame = tmp_path / "a.parquet", messy()
     frame.assign(tags=[[1]] * 300).rename_axis("").reset_index().to_parquet(path)
     options = {"ignore": ["TAGS", "g3"], "kinds": {"visits": "nominal"}, "missing": ["2", "Oslo"]}
-    found = open_table(path, "outcome", Runner(), **options)
+    found = on_disk(path, target="outcome", **options)
     expected = fr.read_table(path, "outcome", **options)
     assert_same(found.X.frame(np.arange(found.X.n_columns)), expected.X)
     assert_same(fr.rank(found.X, found.y, "nb"), fr.rank(expected.X, expected.y, "nb"))
@@ -156,7 +138,7 @@ def test_npy(tmp_path, shape, order, kind):
     X, y = counts(*shape)
     X = X.astype(kind, order=order)
     np.save(tmp_path / "a.npy", X)
-    assert_reads(open_features(tmp_path / "a.npy", Runner()), X)
+    assert_reads(on_disk(tmp_path / "a.npy").X, X)
     assert_same(fr.rank(tmp_path / "a.npy", y, "chi2"), fr.rank(X, y, "chi2"))
 
 
@@ -191,7 +173,7 @@ def test_h5ad(tmp_path, form, compression):
     data.write_h5ad(path, compression=compression)
     frame, labels = pd.DataFrame(X, data.obs_names, data.var_names), data.obs["kind"]
     expected = fr.rank(frame, labels, "lr")
-    table = open_features(path, Runner())
+    table = on_disk(path).X
     assert_reads(table, X)
     assert isinstance(table.loaded(), SparseTable) == (form is not np.asarray)
 
@@ -239,7 +221,6 @@ def test_clear_errors(tmp_path):
     np.save(tmp_path / "line.npy", np.arange(9))
     for name, y, message in [
         ("a.cvs", "outcome", "does not exist. Did you mean 'a.csv'"),
-        ("a.csv", "outcome", "featrank.read"),
         ("line.npy", range(9), "table of real numbers"),
         ("parts", "outcom", "Did you mean 'outcome'"),
         ("parts", np.arange(600) % 2, "two orders"),

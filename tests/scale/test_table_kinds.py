@@ -11,7 +11,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from scipy import sparse
 
-from featrank._data import frames
+from featrank import _budgets as budgets
 from featrank._data.frames import as_table
 from featrank._data.tables import SparseTable
 
@@ -106,7 +106,7 @@ def chunked(frame):
 @pytest.mark.parametrize("names", [slice(None), slice(0, 4), slice(1, 5), slice(2, 3)])
 @pytest.mark.parametrize("copied", [0, 1 << 24])
 def test_frames_of_every_library(library, names, copied, monkeypatch):
-    monkeypatch.setattr(frames, "_COPIED_CELLS", copied)
+    monkeypatch.setattr(budgets, "POLARS_COPIED_CELLS", copied)
     frame = mixed_frame().iloc[:, names]
     table = pickle.loads(pickle.dumps(as_table(library(frame))))
     numbers = frame.copy()

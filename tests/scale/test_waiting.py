@@ -17,7 +17,7 @@ from featrank._parallel import Memory, Runner, check_interrupt, progress
 INTERRUPTED = """
 import atexit, numpy as np, featrank as fr
 from featrank._parallel import runner
-from featrank.methods import _engine
+from featrank._engine import engine as _engine
 
 started, finished, score = [], [], _engine._score_block
 

@@ -1,17 +1,16 @@
-import pickle
-
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 from sklearn import datasets
 from support import credit_tables
 
 import featrank as fr
+from featrank._engine.job import prepare
 from featrank.results.audit import Finding
-from featrank.studies._job import prepare
 from featrank.studies.audit.findings import findings_for
-from featrank.studies.audit.inspection import Inspection
 
 
 def found(X, y, **options):
@@ -211,6 +210,14 @@ def test_the_result_reads_saves_and_lists(tmp_path):
         checks.flagged("leaks")
 
 
-def test_an_inspection_is_still_itself_on_another_machine():
-    inspection = Inspection(prepare([[1], [2]], [0, 1], {}))
-    assert pickle.loads(pickle.dumps(inspection)) in {inspection}
+@pytest.mark.parametrize("container", ["pandas", "arrow", "polars", "path"])
+def test_a_date_is_no_identifier_in_any_container(container, tmp_path):
+    frame = pd.DataFrame({"opened": pd.date_range("2020-01-01", periods=200), "row": range(200)})
+    frame.to_parquet(path := tmp_path / "t.parquet")
+    X = {"pandas": frame, "arrow": pa.table(frame), "polars": pl.from_pandas(frame), "path": path}
+    noise, late = np.random.default_rng(0).integers(2, size=200), np.arange(200) >= 120
+    assert fr.audit(X[container], noise).flagged("id") == ["row"]
+    assert [
+        found.feature for found in fr.rank(X[container], noise).findings if found.kind == "id"
+    ] == ["row"]
+    assert fr.audit(X[container], late).findings == fr.audit(frame, late).findings

@@ -12,8 +12,8 @@ from scipy.spatial.distance import squareform
 from scipy.stats import rankdata
 
 import featrank as fr
-from featrank.studies._job import prepare
-from featrank.studies.audit import redundancy
+from featrank import _budgets as budgets
+from featrank._engine.job import prepare
 from featrank.studies.audit.redundancy import redundancy_groups
 
 
@@ -139,9 +139,13 @@ def test_groups_and_representatives_ignore_the_target_and_cover_every_column():
 
 
 def test_bounded_work_is_noted_and_still_sound(monkeypatch):
-    for name, bound in {"_MOST_COLUMNS": 60, "_MOST_LINKED": 20, "_PIECE": 10}.items():
-        monkeypatch.setattr(redundancy, name, bound)
-    monkeypatch.setattr(redundancy, "_ROWS", (500, 500))
+    for name, bound in {
+        "REDUNDANT_COLUMNS": 60,
+        "LINKED_COLUMNS": 20,
+        "LINKED_AT_ONCE": 10,
+    }.items():
+        monkeypatch.setattr(budgets, name, bound)
+    monkeypatch.setattr(budgets, "REDUNDANCY_ROWS", (500, 500))
     rng = np.random.default_rng(0)
     X = rng.standard_normal((900, 1)) + 0.3 * rng.standard_normal((900, 60))
     rare = 1.0 * (rng.random((900, 1)) < 0.01)

@@ -26,9 +26,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import featrank as fr
-from featrank.studies._job import prepare
-from featrank.studies.comparison import quick_comparison, scoring
-from featrank.studies.comparison.splits import make_splits
+from featrank._adapter import MARGINS, Predictions
+from featrank._engine.job import prepare
+from featrank.metrics import METRICS
+from featrank.metrics.interval import HeldOut, interval
+from featrank.studies.evaluation.folds import usable_folds
 
 FOLDS = StratifiedKFold(4, shuffle=True, random_state=0)
 
@@ -132,9 +134,10 @@ def test_a_perfect_score_on_few_rows_has_a_wide_interval():
 def test_the_interval_reaches_toward_the_best_cell_only_as_far_as_chance_is_beaten():
     X, y = table()
     draw = prepare(X, y, {}).draw
-    evidence = ([scoring.Test.of(draw, np.ones(120))], [X[:, -1:]], np.ones(1), draw)
-    assert scoring.interval(0.5, 0.7, *evidence) == scoring.interval(0.5, 0.5, *evidence)
-    (low, high), (same, higher) = (scoring.interval(0.7, cell, *evidence) for cell in (0.7, 0.8))
+    model = Predictions(X[:, -1:] * [-1, 1], MARGINS)
+    held = HeldOut(METRICS["auc"], draw, [draw.sample()], [model])
+    assert interval(held, 0.5, 0.7, 0.5, None) == interval(held, 0.5, 0.5, 0.5, None)
+    (low, high), (same, higher) = (interval(held, 0.7, cell, 0.5, None) for cell in (0.7, 0.8))
     assert low == same < 0.7 < high < higher
 
 
@@ -274,14 +277,12 @@ def test_groups_do_not_leak():
 def test_inner_splits_never_hold_the_rows_that_score_them(cv):
     X, y = table()
     groups = np.arange(120) // 3
-    splits = make_splits(
-        prepare(X, y, {"cv": cv, "groups": groups}).draw, True, np.random.default_rng(0)
-    )
-    assert set(splits.guides) == {-1, *range(splits.n_folds)}
-    for test, t, fold in zip(splits.tests > 0, splits.trained_on, splits.guides, strict=True):
-        train = splits.trains[t] > 0
+    draw = prepare(X, y, {"cv": cv, "groups": groups}).draw
+    folds, guides = usable_folds(draw, METRICS["auc"], True, np.random.default_rng(0))
+    assert set(guides) == {-1, *range(np.count_nonzero(guides < 0))}
+    for train, test, fold in zip(folds.train > 0, folds.test > 0, guides, strict=True):
         assert not set(groups[train]) & set(groups[test])
-        assert fold < 0 or splits.trains[fold][train | test].all()
+        assert fold < 0 or folds.train[fold][train | test].all()
 
 
 def test_weights_act_as_copies_and_zero_as_absence():
@@ -324,7 +325,7 @@ def test_defaults_are_stated_and_sizes_stop_at_all_features():
     assert study.sizes == [1, 2, 3, 4] and not study.failures and study.loss.notna().all()
     assert "Learners: lr, nb, knn, adaboost, rf, svm, mlp" in repr(study)
     assert np.ptp(study.scores[:, :, -1] - study.all_features[:, None]) == 0
-    assert quick_comparison(prepare(*table(), {})).beats_chance
+    assert fr.report(*table(), n_resamples=4).comparison.beats_chance
 
 
 def test_a_greedy_ranker_picks_as_many_as_the_largest_size():
@@ -382,3 +383,16 @@ def test_studies_combine_with_friedmans_test(tmp_path):
     assert "4 data sets" in repr(combined)
     with pytest.raises(fr.InputError, match="differ in their rankers"):
         fr.combine_comparisons([studies["set 0"], small(*table())])
+
+
+@pytest.mark.parametrize("method", ["mrmr:n=2", "jmi:n=1", "cmim:n=3", "cfs:n=2", "fcbf:n=2"])
+def test_a_greedy_ranker_picks_on_past_its_n_as_it_does_in_select(method):
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 2
+    X = rng.normal(size=(600, 12)) + y[:, None] * np.linspace(0, 1.5, 12)
+    expected = fr.rank(X, y, method[:-1] + "4").top(4)
+    assert fr.select(X, y, method, k=4).names == expected
+    assert fr.compare(X, y, method, "nb", 4).best.features == expected
+    assert (
+        fr.EnsembleClassifier("nb", method, 4).fit(X, y).members_.at["nb", "features"] == expected
+    )

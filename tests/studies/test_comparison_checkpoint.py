@@ -5,9 +5,10 @@ from scipy import sparse
 from sklearn.naive_bayes import GaussianNB
 
 import featrank as fr
-from featrank._data import fingerprint
-from featrank.studies._job import prepare
-from featrank.studies.comparison import ledger
+from featrank import _budgets as budgets
+from featrank._engine import fingerprint
+from featrank._engine.job import prepare
+from featrank.studies.evaluation import checkpoint
 
 X = np.random.default_rng(0).standard_normal((60, 8)).round(1)
 y = np.arange(60) % 2
@@ -32,7 +33,7 @@ def run(path, fits=10**6, **changes):
 
 def test_a_study_goes_on_from_any_file_that_a_kill_could_leave(tmp_path, monkeypatch):
     whole, all_fits = run(None)
-    path, states, save = tmp_path / "study", [], ledger.Ledger.save
+    path, states, save = tmp_path / "study", [], checkpoint.Checkpoint.save
 
     def save_always(self):
         save(self)
@@ -40,7 +41,7 @@ def test_a_study_goes_on_from_any_file_that_a_kill_could_leave(tmp_path, monkeyp
         states.append(path.read_bytes())
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(ledger.Ledger, "save", save_always)
+        patch.setattr(checkpoint.Checkpoint, "save", save_always)
         run(path, fits=25)
     assert list(tmp_path.iterdir()) == [path]
     for state in (states[3], states[-1]):  # amid the rankings, and amid the fits
@@ -89,18 +90,17 @@ def test_functions_are_told_apart_by_what_they_do():
     def power(p):
         return lambda X, y: X[0] ** p
 
-    assert ledger.digest(power(2)) == ledger.digest(power(2)) != ledger.digest(power(3))
-    assert ledger.digest(lambda X, y: X[0]) != ledger.digest(lambda X, y: X[1])
+    assert checkpoint.digest(power(2)) == checkpoint.digest(power(2)) != checkpoint.digest(power(3))
+    assert checkpoint.digest(lambda X, y: X[0]) != checkpoint.digest(lambda X, y: X[1])
 
 
 def test_the_fingerprint_follows_the_values_alone(monkeypatch):
     def of(cells):
-        job = prepare(cells, y, {})
-        return fingerprint.fingerprint(job.table, job.target, job.draw)
+        return fingerprint.fingerprint(prepare(cells, y, {}))
 
     whole = np.maximum(X * 10, 0).round()
     expected = of(whole)
     assert of(whole.astype(np.int8)) == of(sparse.csr_array(whole)) == expected
     assert expected not in (of(whole[::-1]), of(whole * 2), of(pd.DataFrame(whole).add_prefix("c")))
-    monkeypatch.setattr(fingerprint, "_BLOCK_CELLS", 100)
+    monkeypatch.setattr(budgets, "SCANNED_CELLS", 100)
     assert of(whole) == expected

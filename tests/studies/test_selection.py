@@ -12,9 +12,10 @@ from sklearn.naive_bayes import GaussianNB
 from support import simulations
 
 import featrank as fr
+from featrank import _budgets as budgets
+from featrank._engine.job import prepare
 from featrank._resampling.shuffles import Shuffler
 from featrank.studies import _permutation
-from featrank.studies._job import prepare
 
 TRUE = {"x0", "x1", "x2", "x3"}
 
@@ -26,7 +27,7 @@ def table(n_columns=30, n_true=4, shift=1.5, seed=0):
 @pytest.fixture
 def frugal(monkeypatch):
     """No shuffles beyond those that the decision needs, as on a large table."""
-    monkeypatch.setattr(_permutation, "_SPARE_WORK", 1)
+    monkeypatch.setattr(budgets, "SPARE_WORK", 1)
 
 
 def test_q_values_are_benjamini_and_hochbergs():
@@ -50,7 +51,7 @@ def test_p_values_match_full_enumeration_with_ties():
 
 @pytest.mark.parametrize("container", [np.asarray, sparse.csc_array])
 def test_a_crossed_grid_counts_what_a_plain_loop_counts(container, monkeypatch):
-    monkeypatch.setattr(_permutation, "_HELD_CELLS", 1)  # many runs of columns and of copies
+    monkeypatch.setattr(budgets, "COPIED_CELLS", 1)  # many runs of columns and of copies
     X, y = table(5, 0)
     X[X < 1] = 0
     job = prepare(container(X), y, {})

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import featrank as fr
-from featrank.studies._job import prepare
+from featrank._engine.job import prepare
 from featrank.studies.sizing import choose_size
 
 
@@ -33,7 +33,7 @@ def test_it_takes_the_smallest_size_within_one_standard_error():
 def test_min_gain_looks_past_its_first_sizes_and_stops_at_the_last():
     sums = job(lambda X, e: X[:, :8].sum(axis=1) + e)
     assert choose_size(sums, method("lr"), 0.01).k == 8
-    assert choose_size(sums, method("lr"), 0.01, columns=np.arange(3)).k == 3
+    assert choose_size(sums.take(np.arange(3)), method("lr"), 0.01).k == 3
     with pytest.raises(fr.InputError, match="min_gain"):
         choose_size(sums, method("lr"), -1)
 

@@ -10,6 +10,7 @@ from sklearn.naive_bayes import GaussianNB
 from support import simulations
 
 import featrank as fr
+from featrank._options.studies import Resampling
 
 
 def table(n_columns=40, n_true=5, shift=1.5, seed=0):
@@ -84,11 +85,11 @@ def test_the_interval_covers_the_value_of_endless_resampling():
 
 
 def test_the_bootstrap_keeps_copies_of_a_row_in_one_fold():
+    from featrank._engine.job import prepare
     from featrank._resampling.resamples import resampled
-    from featrank.studies._job import prepare
 
     job = prepare(*table(60, 0), {})
-    draws = resampled(job.draw, "bootstrap", 0.5, 0, 0, 10)
+    draws = resampled(job.draw, Resampling(scheme="bootstrap", fraction=0.5), 0, 0, 10)
     assert job.engine.score([fr.methods.KNN()], draws)[0].values.mean() < 0.53
 
 

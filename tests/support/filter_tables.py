@@ -3,10 +3,10 @@
 import numpy as np
 
 from featrank._data.frames import as_table
+from featrank._engine.engine import Engine
 from featrank._parallel import Runner
 from featrank._resampling.draws import Draws
 from featrank.methods import as_method
-from featrank.methods._engine import Engine
 
 WEIGHTINGS = ("none", "half", "copies", "fractions")
 
@@ -37,5 +37,5 @@ def score(X, y, weights, method, n_classes=None, details=False, n_jobs=1):
     y, weights = np.broadcast_arrays(np.atleast_2d(y), np.atleast_2d(weights))
     n_classes = int(y.max()) + 1 if n_classes is None else n_classes
     arrays = (np.array(array, float, order="C") for array in (y, weights))
-    draws = Draws(*arrays, np.arange(len(y)), n_classes)
+    draws = Draws(*arrays, np.arange(len(y)), tuple(range(n_classes)))
     return Engine(as_table(X), Runner(n_jobs)).score([as_method(method)], draws, details)[0]

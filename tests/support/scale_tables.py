@@ -3,6 +3,10 @@
 import numpy as np
 import pandas as pd
 
+from featrank._options.reading import ReadOptions
+from featrank._parallel import Runner
+from featrank.io.reading import open_table
+
 
 def counts(n_rows, n_columns):
     """Mostly zeros, with the first three columns linked to the class."""
@@ -29,3 +33,9 @@ def messy():
         day=pd.to_datetime(rng.integers(900, size=300), unit="D"),
         outcome=np.array(["well", "ill"])[y],
     )
+
+
+def on_disk(path, **options):
+    """A file's `Loaded`, with its features left where they are."""
+    purpose = "table" if "target" in options else "features"
+    return open_table(path, ReadOptions(**options, purpose=purpose), Runner())

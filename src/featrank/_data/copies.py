@@ -1,4 +1,4 @@
-"""Copies of columns with their rows in other orders, as tables in memory."""
+"""Copies of a table in memory, with some of its rows or with them in other orders."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._data.tables import ArrayTable, SparseTable, Table
 
 
@@ -32,3 +33,15 @@ def rearranged(
     from scipy.sparse import hstack
 
     return SparseTable(hstack(pieces, format="csc"), names, levels)
+
+
+def copied_rows(whole: Table, rows: np.ndarray) -> Table | None:
+    """A table of some rows, or None if it would be too large to hold."""
+    if isinstance(whole, SparseTable):
+        return SparseTable(whole.matrix[rows], whole.names)
+    if len(rows) * whole.n_columns > budgets.KEPT_CELLS:
+        return None
+    width = max(1, budgets.KEPT_CELLS // 8 // whole.n_rows)
+    spans = (slice(start, start + width) for start in range(0, whole.n_columns, width))
+    cells = np.vstack([whole.dense(span)[:, rows] for span in spans])
+    return ArrayTable(cells.T, whole.names, whole.levels)

@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._data.columns import convert
 from featrank._data.tables import ArrayTable, Columns, SparseTable, Table, block_cells_for
 from featrank._errors import InputError
-
-_COPIED_CELLS = 1 << 24
 
 
 def as_table(X: Any) -> Table:
@@ -215,8 +214,7 @@ class PolarsTable(_MixedTable):
         listed = enumerate(kinds if odd else ())
         others = {j: frame.to_series(j).to_pandas() for j, kind in listed if kind in odd}
         super().__init__(frame.shape, frame.columns, others)
-        # Polars is slow to hand over a column, so a small table is taken in one piece.
-        small = not odd and self.n_rows * self.n_columns <= _COPIED_CELLS
+        small = not odd and self.n_rows * self.n_columns <= budgets.POLARS_COPIED_CELLS
         self._copy = frame.to_numpy() if small else None
         self._series = [] if small else frame.get_columns()
 

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._errors import InputError, listing
 from featrank._kernels.core.matrices import as_columns, counts_as_bytes, sort_bytes
 from featrank._kernels.core.sorting import Block, holds_infinity, sort_columns
@@ -16,9 +17,6 @@ from featrank._parallel import Broadcast
 
 Columns = slice | np.ndarray
 Levels = Mapping[int, Sequence[Any]]
-
-_BLOCK_CELLS = 1 << 17
-_REMEMBERED_NAMES = 1 << 16
 
 
 class Table(Broadcast):
@@ -30,7 +28,7 @@ class Table(Broadcast):
 
     index: Any = None  # the pandas index, if the rows have one
     dates: frozenset[int] = frozenset()  # the columns that count seconds since 1970
-    block_cells = _BLOCK_CELLS  # a block and its scratch stay in the processor's cache
+    block_cells = budgets.BLOCK_CELLS
     # On disk, the cells that are worth reading at once, and the memory that reading them takes.
     load_cells = load_bytes = 0
 
@@ -194,13 +192,13 @@ class SparseTable(Table):
 
 
 def block_cells_for(dtype: np.dtype, n_rows: int) -> int:
-    """Long columns of bytes have few groups and no wider copy, so more of them fit the cache."""
-    return 4 * _BLOCK_CELLS if dtype.itemsize == 1 and n_rows >= 1024 else _BLOCK_CELLS
+    long_bytes = dtype.itemsize == 1 and n_rows >= budgets.LONG_BYTE_ROWS
+    return budgets.BLOCK_CELLS * (4 if long_bytes else 1)
 
 
 def numbered_names(count: int) -> list[str]:
-    """x0, x1, ... Spelling them anew would be a twentieth of ranking a wide table."""
-    spell = _spelled if count <= _REMEMBERED_NAMES else _spelled.__wrapped__
+    """x0, x1, ..."""
+    spell = _spelled if count <= budgets.REMEMBERED_NAMES else _spelled.__wrapped__
     return spell(count).copy()
 
 

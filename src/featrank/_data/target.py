@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._data.tables import Table
 from featrank._errors import InputError, check_choice, listing
 from featrank._text import counted
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
-MOST_CLASSES = 1000
 
 
 @dataclass(frozen=True)
@@ -53,9 +53,9 @@ def as_target(y: Any, table: Table, task: str | None = None) -> Target:
     name = "y" if name is None else str(name)
     if task == REGRESSION:
         return Target(_finite_numbers(values, "A numeric target"), (), name)
-    if len(labels) > MOST_CLASSES:
+    if len(labels) > budgets.MOST_CLASSES:
         raise InputError(
-            f"The target has {len(labels):,} classes, and the limit is {MOST_CLASSES:,}. "
+            f"The target has {len(labels):,} classes, and the limit is {budgets.MOST_CLASSES:,}. "
             "Merge rare classes, or state task='regression' if it is a quantity."
         )
     return Target(codes.astype(np.float64), tuple(labels.tolist()), name)

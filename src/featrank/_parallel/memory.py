@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from math import inf
 from numbers import Real
 
+from featrank import _budgets as budgets
 from featrank._errors import InputError
 
 _SIZE = re.compile(r"(\d+\.?\d*(?:e\+?\d+)?|\.\d+) *(?:([kmgt])(i?))?b?", re.IGNORECASE)
 _LEAST = 10**4  # a smaller number was surely meant as megabytes or gigabytes
-_UNAVOIDABLE = 32e6  # loading the kernels takes more
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ class Memory:
 
     def require_overhead(self, n_bytes: float, work: str, remedy: str) -> None:
         """As `require`, for what any method needs. A tiny limit then only asks for tiny blocks."""
-        if n_bytes > _UNAVOIDABLE:
+        if n_bytes > budgets.UNAVOIDABLE_BYTES:
             self.require(n_bytes, work, remedy)
 
     def most(self, count: int, bytes_each: float, share: float = 0.25) -> int:

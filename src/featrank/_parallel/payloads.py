@@ -10,14 +10,13 @@ from typing import Any
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._errors import InputError
 from featrank._version import __version__
 
-_OWN_BUFFER = 1 << 16  # larger arrays are not copied into the pickle
-
 
 class Broadcast:
-    """Marks an object that is sent once, and then serves every task that refers to it."""
+    """FoldScores an object that is sent once, and then serves every task that refers to it."""
 
 
 class Payload:
@@ -40,7 +39,7 @@ class Payload:
         stream, buffers = io.BytesIO(), []
 
         def stays_inside(buffer: pickle.PickleBuffer) -> bool:
-            if buffer.raw().nbytes < _OWN_BUFFER:
+            if buffer.raw().nbytes < budgets.OWN_BUFFER_BYTES:
                 return True
             buffers.append(np.frombuffer(buffer.raw(), np.uint8))
             return False

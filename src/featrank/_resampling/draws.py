@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,16 +17,28 @@ from featrank._kernels.univariate.gathering import SPLITS_PER_WORD, PackedFolds,
 from featrank._resampling.folds import Folds, default_fold_count, stratified_folds
 
 
+class Sample(NamedTuple):
+    """Some rows, with their targets and their positive weights."""
+
+    rows: np.ndarray
+    y: np.ndarray
+    weights: np.ndarray
+
+    def take(self, positions: np.ndarray) -> Sample:
+        return Sample(*(part[positions] for part in self))
+
+
 @dataclass(frozen=True, eq=False)
 class Draws:
     y: np.ndarray  # float64 (draws, rows): class codes or numbers
     weights: np.ndarray  # float64 (draws, rows): 0 leaves a row out, 2 is two copies in one fold
     seeds: np.ndarray  # one a draw, for its folds and for any method that samples
-    n_classes: int  # 0 for a numeric target
+    classes: tuple[Any, ...]  # the labels that the codes stand for; none for a numeric target
     groups: np.ndarray | None = None  # a number a row
     # A number of folds to make in each draw, or fixed folds: (splits, rows) for all draws alike,
     # or (draws, splits, rows). None where the user did not ask for any.
     cv: int | Folds | None = None
+    usual_folds: int | None = None  # without `cv`, where a resample may fill fewer than the table
 
     def __len__(self) -> int:
         return len(self.y)
@@ -36,6 +49,10 @@ class Draws:
             cv = Folds(cv.train[draws], cv.test[draws])
         y, weights, seeds = self.y[draws], self.weights[draws], self.seeds[draws]
         return replace(self, y=y, weights=weights, seeds=seeds, cv=cv)
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.classes)
 
     @property
     def task(self) -> str:
@@ -53,13 +70,36 @@ class Draws:
         weights = np.broadcast_to(self.weights, shape) * (1.0 if copies is None else copies)
         return replace(self, y=y, weights=np.ascontiguousarray(weights), seeds=np.asarray(seeds))
 
+    def sample(self, copies: np.ndarray | int = 1) -> Sample:
+        """The rows that the first draw holds, or those of them on one side of a split."""
+        weights = self.weights[0] * copies
+        rows = np.flatnonzero(weights)
+        return Sample(rows, self.y[0, rows], weights[rows])
+
+    def in_target_units(self, standard: np.ndarray) -> np.ndarray:
+        """Predictions of the first draw's numeric target, which kernels see standardised."""
+        return self.y[0].mean() + standard * np.ptp(self.y[0]) / np.ptp(_standardised(self.y[:1]))
+
+    def on_rows(self, rows: np.ndarray) -> Draws:
+        """The same draws of a table that has only these rows."""
+        cv = (
+            Folds(*(side[..., rows] for side in self.cv)) if isinstance(self.cv, Folds) else self.cv
+        )
+        groups = None if self.groups is None else np.unique(self.groups[rows], False, True)[1]
+        y, weights = self.y.take(rows, axis=1), self.weights.take(rows, axis=1)
+        return replace(self, y=y, weights=weights, groups=groups, cv=cv)
+
     @cached_property
     def folds(self) -> Folds:
         """The splits of every draw: (draws, splits, rows)."""
         if isinstance(self.cv, Folds):
             shape = (len(self), *self.cv.train.shape[-2:])
             return Folds(*(np.array(np.broadcast_to(side, shape), order="C") for side in self.cv))
-        count = self.cv or default_fold_count(self.y[0], self.n_classes, self.groups)
+        count = (
+            self.cv
+            or self.usual_folds
+            or default_fold_count(self.y[0], self.n_classes, self.groups)
+        )
         made = [
             stratified_folds(
                 y, self.n_classes, weights > 0, self.groups, count, np.random.default_rng(seed)
@@ -71,25 +111,28 @@ class Draws:
     @cached_property
     def packed_folds(self) -> PackedFolds:
         """The folds as kernels read them. A numeric target is standardised, which R² ignores."""
-        return self._entered(self.folds)
+        return self._packed(self.folds)
 
     @cached_property
     def unsplit(self) -> PackedFolds:
         """One split that trains and tests on all rows, for scores that need no folds."""
         everyone = np.ones((len(self), 1, self.y.shape[1]), np.uint8)
-        return self._entered(Folds(everyone, everyone))
+        return self._packed(Folds(everyone, everyone))
 
-    def _entered(self, folds: Folds) -> PackedFolds:
-        y, weights = self.y, self.weights
-        if not self.n_classes:
-            y = y - y.mean(axis=1, keepdims=True)
-            y /= np.abs(y).max(axis=1, keepdims=True)  # so that its squares cannot overflow
-            y /= y.std(axis=1, keepdims=True)
+    def _packed(self, folds: Folds) -> PackedFolds:
+        y, weights = self.y if self.n_classes else _standardised(self.y), self.weights
         n_draws, n_splits, n_rows = folds.train.shape
         roles = np.zeros((n_draws, -(-n_splits // SPLITS_PER_WORD), n_rows), np.int64)
         totals = np.zeros((2, n_draws, n_splits, 1 + max(self.n_classes, 2)))
         typical = np.einsum("dr,dr->d", weights, weights) / weights.sum(axis=1)
-        splits = PackedFolds(y, weights, weights.max(axis=1), typical, roles, *totals)
-        enter_side(folds.train, False, self.n_classes, splits)
-        enter_side(folds.test, True, self.n_classes, splits)
-        return splits
+        packed = PackedFolds(y, weights, weights.max(axis=1), typical, roles, *totals)
+        enter_side(folds.train, False, self.n_classes, packed)
+        enter_side(folds.test, True, self.n_classes, packed)
+        return packed
+
+
+def _standardised(y: np.ndarray) -> np.ndarray:
+    y = y - y.mean(axis=1, keepdims=True)
+    y /= np.abs(y).max(axis=1, keepdims=True)  # so that its squares cannot overflow
+    y /= y.std(axis=1, keepdims=True)
+    return y

@@ -2,38 +2,25 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
 from featrank._errors import InputError
+from featrank._options.studies import Resampling
 from featrank._resampling.draws import Draws
-from featrank._resampling.folds import DEFAULT_FOLDS, Folds, default_fold_count, strata, unit_strata
+from featrank._resampling.folds import default_fold_count, strata, unit_strata
 
-SCHEMES = ("subsample", "bootstrap", "halves")
 _FEWEST_TO_STRATIFY = 20  # units, for a numeric target
 
 
-@dataclass(frozen=True, eq=False)
-class _Resamples(Draws):
-    """Draws with their own default number of folds: a resample may fill fewer than the table."""
-
-    n_folds: int = DEFAULT_FOLDS
-
-    @cached_property
-    def folds(self) -> Folds:
-        cv = self.n_folds if self.cv is None else self.cv
-        return Draws(self.y, self.weights, self.seeds, self.n_classes, self.groups, cv).folds
-
-
-def resampled(draw: Draws, scheme: str, fraction: float, seed: int, start: int, stop: int) -> Draws:
+def resampled(draw: Draws, how: Resampling, seed: int, start: int, stop: int) -> Draws:
     """Resamples `start` to `stop` of a single draw, in the endless series that `seed` names.
 
     Each keeps the shares of the classes, or of the fifths of a numeric target. With "halves",
-    resamples 2i and 2i + 1 split the rows between them. `fraction` is for "subsample".
+    resamples 2i and 2i + 1 split the rows between them.
     """
-    rows = np.flatnonzero(draw.weights[0])
+    rows, scheme = np.flatnonzero(draw.weights[0]), how.scheme
     layers, units = strata(draw.y[0, rows], draw.n_classes), None
     if draw.groups is not None:
         units = np.unique(draw.groups[rows], return_inverse=True)[1]
@@ -50,7 +37,7 @@ def resampled(draw: Draws, scheme: str, fraction: float, seed: int, start: int, 
     size, first = np.repeat(sizes, sizes), np.repeat(np.cumsum(sizes) - sizes, sizes)
     # Two of each class are the fewest that can be cross-validated.
     taken = np.arange(len(layers)) - first < np.maximum(
-        np.minimum(fraction * size + 0.5, size - 1) // 1, 2
+        np.minimum(how.fraction * size + 0.5, size - 1) // 1, 2
     )
     copies = np.zeros((stop - start, draw.y.shape[1]))
     seeds = np.empty(stop - start, np.int64)
@@ -65,7 +52,15 @@ def resampled(draw: Draws, scheme: str, fraction: float, seed: int, start: int, 
         counts = np.bincount(chosen, minlength=len(layers))
         copies[i, rows] = counts if units is None else counts[units]
         seeds[i] = rng.integers(2**31) + number
-    draws = draw.varied(seeds, copies=copies)
     typical = np.sort(layers)[taken if scheme == "subsample" else slice(1, None, 2)]
     n_folds = default_fold_count(typical, draw.n_classes, None)
-    return _Resamples(draws.y, draws.weights, seeds, draw.n_classes, draw.groups, draw.cv, n_folds)
+    return replace(draw.varied(seeds, copies=copies), usual_folds=n_folds)
+
+
+def sampled_rows(draw: Draws, most: int, rng: np.random.Generator) -> np.ndarray:
+    """A stratified sample of about `most` rows, in which rare classes are kept whole."""
+    present = rng.permutation(np.flatnonzero(draw.weights[0]))
+    layers = strata(draw.y[0, present], draw.n_classes)
+    counts = np.bincount(layers)
+    shares = np.maximum(counts * most // len(present), max(most // (5 * len(counts)), 5))
+    return np.sort(np.concatenate([present[layers == s][:n] for s, n in enumerate(shares)]))

@@ -17,10 +17,10 @@ from functools import cached_property
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._resampling.draws import Draws
 from featrank._resampling.folds import Folds, strata
 
-_CHUNK_CELLS = 1 << 16  # rows times shuffles that share a generator
 _SMALLEST_POOL = 12  # groups of one label trade across sizes until this many can trade
 _MOSTLY_PURE = 0.75
 _SERIAL_LIMIT = 3.0  # standard errors of a correlation between neighbours
@@ -65,7 +65,7 @@ class Shuffler:
             self.one_to_one = len(np.unique(np.c_[self._pools, self._sizes], axis=0)) == len(
                 np.unique(self._pools)
             )
-        self._chunk = int(np.clip(_CHUNK_CELLS // draw.y.shape[1], 1, 128))
+        self._chunk = int(np.clip(budgets.SHUFFLE_CELLS // draw.y.shape[1], 1, 128))
         self._by_pool = self._pools.argsort(kind="stable")
 
     def _group_pools(self) -> np.ndarray:
@@ -159,7 +159,7 @@ class Shuffler:
         plain = self._relabelled(sources, seed, start)
         if not self.one_to_one:
             return plain
-        fields = (plain.y, plain.weights, plain.seeds, plain.n_classes, plain.groups, plain.cv)
+        fields = (plain.y, plain.weights, plain.seeds, plain.classes, plain.groups, plain.cv)
         return _Shuffled(*fields, real=self.draw, sources=sources)
 
     def one(self, seed: int, number: int) -> Draws:

@@ -1,14 +1,14 @@
 """The commands, gathered into one application."""
 
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from featrank._version import __version__
+from featrank.cli import _commands
+from featrank.cli._methods import methods
 
-# Each is the function `command` in the module of that name. Its docstring is its help.
-COMMANDS = ("report", "rank", "stability", "agreement", "select", "compare", "audit", "methods")
+STUDIES = ("report", "rank", "stability", "agreement", "select", "compare", "audit")
 
 
 def _print_version(asked: bool) -> None:
@@ -39,6 +39,7 @@ def build() -> typer.Typer:
         context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
     )
     app.callback()(_root)
-    for name in COMMANDS:
-        app.command(name)(import_module(f"featrank.cli.{name}").command)
+    for name in STUDIES:
+        app.command(name)(getattr(_commands, name))
+    app.command()(methods)
     return app

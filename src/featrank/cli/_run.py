@@ -5,15 +5,19 @@ from __future__ import annotations
 import inspect
 import os
 import sys
-from collections.abc import Callable
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
 
 from featrank._errors import InputError, check_count
+from featrank._options import flag, names_of, picked
+from featrank._options.reading import ReadOptions
+from featrank._options.studies import StudyOptions
 from featrank._text import inert
-from featrank.cli._options import Format, Output, Reading, Source, Work
+from featrank.cli._flags import PARSERS, Format, flags_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -26,10 +30,37 @@ _FORMATS = {".json": Format.json, ".txt": Format.table, ".csv": Format.csv}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Run(Source, Output, Work, Reading):
-    """The shared options of one command line, and what every command does with them."""
+class Run:
+    """One command line, and what every command does with it.
 
-    resources: ExitStack = field(default_factory=ExitStack)  # closed when the command ends
+    Parameters
+    ----------
+    example : str
+        In place of FILE: breast-cancer, iris, wine, digits or diabetes.
+    format : Format
+        table is for reading (the default), csv has every row, and json is the whole result.
+    output : path
+        Write to this file, as its ending says: .csv, .tsv, .parquet, .feather, .json or .txt.
+    plot : path
+        Also draw the result: .png, .svg or .pdf.
+    plot_kind : str
+        Which of the result's plots to draw, such as curve or scatter.
+    top : int
+        Show only the first N rows. By default a table shows 20; 0 shows all.
+    quiet : bool
+        Print no notes and no progress.
+    """
+
+    file: str | None
+    reading: ReadOptions
+    options: dict[str, Any]  # those of the study that were given
+    example: str | None = flag(None, str, "NAME")
+    format: Format | None = flag(None, Format, "table|csv|json", "--format", "-f")
+    output: Path | None = flag(None, Path, "PATH", "--output", "-o")
+    plot: Path | None = flag(None, Path, "PATH")
+    plot_kind: str | None = flag(None, str, "KIND")
+    top: int | None = flag(None, int, "N")
+    quiet: bool = flag(False, bool, None, "--quiet", "-q")
 
     def say(self, text: str) -> None:
         """A note on standard error, unless the run is quiet."""
@@ -42,8 +73,8 @@ class Run(Source, Output, Work, Reading):
 
         check_writable(path)
         path = path.expanduser()
-        for source in filter(None, (self.file, self.labels)):
-            read = Path(source).expanduser()
+        for source in filter(None, (self.file, self.reading.labels)):
+            read = Path(str(source)).expanduser()
             if path.is_file() and read.exists() and path.samefile(read):
                 raise InputError(f"{str(path)!r} is the input. Write to another file.")
 
@@ -54,61 +85,35 @@ class Run(Source, Output, Work, Reading):
                 "Give either a FILE with its --target COLUMN, or --example breast-cancer."
             )
         self._check_outputs()
-        from featrank.io import example
+        from featrank._parallel import Memory, Runner
+        from featrank.io.examples import example
+        from featrank.io.reading import open_table
 
-        if self.example is None:
-            assert self.file is not None
-            loaded = self.read_file(self.file)
-        elif self.keywords():
+        if self.file is not None:
+            options, runner = picked(StudyOptions, self.options), None
+            if options.memory_limit or options.client or Path(self.file).expanduser().is_dir():
+                memory = Memory.of(options.memory_limit)
+                runner = Runner(options.n_jobs, False if self.quiet else None, memory)
+            loaded = open_table(self.file, self.reading, runner)
+        elif set(self.reading.given) - {"target"}:
             raise InputError("--example takes none of the options for reading a file.")
         else:
-            loaded = example(self.example)
-            if self.target not in (None, loaded.y.name):
+            loaded = example(str(self.example))
+            if self.reading.target not in (None, loaded.y.name):
                 raise InputError("An example has its own target. Leave out --target.")
-            self._describe(loaded)
-        return loaded
-
-    def read_file(self, file: str, **overrides: Any) -> Loaded:
-        """Any file, read with this run's options. A limit or a cluster may leave it on disk."""
-        from featrank.io import read_table
-
-        keywords = self.keywords() | overrides
-        loaded: Loaded | None = None
-        if self._scale_options() or Path(file).expanduser().is_dir():
-            from featrank._parallel import Memory, Runner
-            from featrank.io.ondisk import open_if_possible
-
-            runner = Runner(self.jobs, False if self.quiet else None, Memory.of(self.memory_limit))
-            loaded = open_if_possible(file, self.target, runner, keywords)
-        if loaded is None:
-            loaded = read_table(file, self.target, **keywords)
-        self._describe(loaded)
-        return loaded
-
-    def _describe(self, loaded: Loaded) -> None:
         if not self.quiet:
             print(loaded.note, file=sys.stderr)
+        return loaded
 
-    def options(self, loaded: Loaded) -> dict[str, Any]:
-        """The keyword arguments that every study takes."""
+    def study(self, function: Callable[..., Any], data: Loaded, *listed: Any, **named: Any) -> Any:
+        """A study of the table, with this run's options."""
         if not self.quiet:
             from featrank._parallel.progress import announce_compiling
 
             announce_compiling()
-        return {
-            "cv": self.cv,
-            "groups": loaded.groups,
-            "sample_weight": loaded.weights,
-            "task": self.task and self.task.lower(),
-            "random_state": self.seed,
-            "n_jobs": self.jobs,
-            "progress": False if self.quiet else None,
-            **self._scale_options(),
-        }
-
-    def _scale_options(self) -> dict[str, Any]:
-        given = {"memory_limit": self.memory_limit, "client": self.scheduler}
-        return {name: value for name, value in given.items() if value is not None}
+        named |= {"groups": data.groups, "sample_weight": data.weights}
+        progress = False if self.quiet else None
+        return function(data.X, data.y, *listed, progress=progress, **self.options, **named)
 
     def show(self, result: Result, table: Callable[[], pd.DataFrame] | None = None) -> None:
         """Print or write `result`, and draw it if asked.
@@ -210,34 +215,46 @@ def emit(text: str) -> None:
 
 
 Command = Callable[..., None]
+SHARED = (Run, StudyOptions, ReadOptions)
+_FORMATS_READ = (
+    "CSV, Excel, Parquet, Feather, ARFF, svmlight, .mat, .npz or .h5ad; - reads standard input."
+)
+_FILE = inspect.Parameter(
+    "file",
+    inspect.Parameter.KEYWORD_ONLY,
+    default=None,
+    annotation=Annotated[str | None, typer.Argument(metavar="FILE", help=_FORMATS_READ)],
+)
 
 
-def shared_options(*, without: tuple[str, ...] = ()) -> Callable[[Command], Command]:
-    """Give a command the shared options, which reach it as its first argument, a `Run`.
+def study_command(
+    *own: inspect.Parameter, records: Sequence[Any] = (), without: Sequence[str] = ()
+) -> Callable[[Command], Command]:
+    """Give a command its `own` flags as arguments, and the others in a `Run`.
 
-    `without` names those that make no sense for it. Its own parameters replace any of their name.
+    Those are the flags of its `records` and the shared ones, but for any that it does `without`.
     """
 
     def decorate(command: Command) -> Command:
-        _, *own = inspect.signature(command, eval_str=True).parameters.values()
-        dropped = {*without, *(parameter.name for parameter in own)}
-        source, *rest = (
-            [p for p in inspect.signature(group).parameters.values() if p.name not in dropped]
-            for group in (Source, Output, Work, Reading)
-        )
-        listed = [*source, *own, *(parameter for group in rest for parameter in group)]
+        own_names = [parameter.name for parameter in own]
+        flags = (flag for record in (*records, *SHARED) for flag in flags_of(record))
+        listed = [_FILE, *own, *(flag for flag in flags if flag.name not in (*without, *own_names))]
+        listed.sort(key=lambda parameter: parameter.name not in ("file", "target", "example"))
 
         def with_run(**given: Any) -> None:
-            arguments = {parameter.name: given.pop(parameter.name) for parameter in own}
-            run = Run(**given)
-            with run.resources:
-                command(run, **arguments)
+            arguments = {name: given.pop(name) for name in own_names}
+            ours = {name: given.pop(name) for name in names_of(Run) if name in given}
+            values = {
+                name: PARSERS[name](value) if name in PARSERS else value
+                for name, value in given.items()
+                if value not in (None, [])
+            }
+            options = {name: values[name] for name in values.keys() - names_of(ReadOptions)}
+            command(Run(reading=picked(ReadOptions, values), options=options, **ours), **arguments)
 
         with_run.__doc__ = command.__doc__
         with_run.__annotations__ = {parameter.name: parameter.annotation for parameter in listed}
-        with_run.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-            [parameter.replace(kind=parameter.KEYWORD_ONLY) for parameter in listed]
-        )
+        with_run.__signature__ = inspect.Signature(listed)  # type: ignore[attr-defined]
         return with_run
 
     return decorate

@@ -6,30 +6,25 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.base import TransformerMixin
 from sklearn.pipeline import Pipeline
-from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from featrank._data.encoding import Encoding
 from featrank._data.frames import as_table
 from featrank._data.tables import Table
 from featrank._data.target import as_weights
 from featrank._errors import InputError
-from featrank.results.comparison import Best
-from featrank.studies.comparison.learners import Learner
+from featrank.estimators.selector import Selector
+from featrank.learners.encoding import Encoding
+from featrank.learners.parse import as_learner
+from featrank.learners.table_input import TableInput
 
 
-class Encoder(TransformerMixin, BaseEstimator):
+class Encoder(TransformerMixin, TableInput):
     """Standardises numbers, fills and marks missing cells, and spreads categories over 0/1 columns.
 
     It is what every learner of `featrank.compare` sees, and its output is dense.
     """
-
-    def __sklearn_tags__(self) -> Tags:
-        tags = super().__sklearn_tags__()
-        tags.input_tags.allow_nan = tags.input_tags.sparse = tags.input_tags.string = True
-        return tags
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         table = as_table(X)
@@ -70,20 +65,19 @@ class Encoder(TransformerMixin, BaseEstimator):
         return np.where(codes < 0, -2, codes)
 
 
-def recommended(best: Best, ranker: Any, learner: Any) -> Pipeline:
-    """The pipeline of `best`. `ranker` and `learner` stand in for objects that saving lost."""
-    from featrank.estimators.selector import Selector
+def recommended(best: Any, ranker: Any, learner: Any) -> Pipeline:
+    """The pipeline of a `Best`. `ranker` and `learner` stand in for objects that saving lost."""
 
     recipe = best.recipe
     task, seed = recipe["task"], recipe["random_state"]
     if ranker is None:
         ranker = recipe["ranker"] or best.given.get("ranker")
     if learner is not None:
-        chosen = Learner(best.learner, learner, recipe["settings"] if recipe["plain"] else {})
+        chosen = as_learner(learner, recipe["settings"] if recipe["plain"] else {})
     elif recipe["learner"]:
-        chosen = Learner(best.learner, recipe["learner"], recipe["settings"])
+        chosen = as_learner(recipe["learner"], recipe["settings"])
     else:
-        chosen = best.given.get("learner")  # type: ignore[assignment]
+        chosen = best.given.get("learner")
     for role, found in (("ranker", ranker), ("learner", chosen)):
         if found is None:
             raise InputError(

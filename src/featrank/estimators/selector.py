@@ -4,42 +4,53 @@ from __future__ import annotations
 
 import warnings
 from contextlib import suppress
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, Self, Unpack
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, ClassVar, Self
 
 import narwhals as nw
 import numpy as np
-from sklearn.base import BaseEstimator
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from featrank._errors import InputError
+from featrank._docstrings import takes
+from featrank._errors import check_keywords
+from featrank._options.studies import Cut, FitOptions, StudyOptions, fit_options
+from featrank.learners.table_input import TableInput
 from featrank.methods import Method, as_method
-from featrank.studies._job import Options, prepare
-from featrank.studies.selection import Cut, select_job
+from featrank.methods._parse import as_methods
+from featrank.studies.selection import selection_of
 
 _AS_GIVEN = {"accept_sparse": ("csc", "csr"), "dtype": None, "ensure_all_finite": False}
 
 
-class Selector(SelectorMixin, BaseEstimator):
+@takes(Cut, StudyOptions)
+@dataclass(eq=False, repr=False)
+class Selector(SelectorMixin, TableInput, FitOptions, Cut):
     """Keep the features that `featrank.select` chooses on the training rows.
 
-    The parameters are those of `featrank.select`. A table comes out as the kind of table that went
-    in, with its columns' names, types and order. `fit` takes `groups`, and asks for them by default
-    under scikit-learn's metadata routing.
+    A table comes out as the kind of table that went in, with its columns' names, types and order.
+    `fit` takes `groups`, and asks for them by default under scikit-learn's metadata routing. A grid
+    search reaches the method's own options, as in `method__k`.
 
     Attributes
     ----------
     selection_ : featrank.Selection
         The whole result, with its explanation and any p-values.
-    scores_, ranks_ : ndarray of shape (n_features_in_,)
+    scores_ : ndarray of shape (n_features_in_,)
+        Every feature's score. Larger is better.
+    ranks_ : ndarray of shape (n_features_in_,)
+        Every feature's rank. 1 is best.
     support_ : ndarray of bool, of shape (n_features_in_,)
+        True for the features kept.
     n_features_in_ : int
-    feature_names_in_ : ndarray of str, if the columns had names
+        The number of columns in `fit`.
+    feature_names_in_ : ndarray of str
+        Their names, if they had any.
 
     Examples
     --------
     >>> from sklearn.datasets import load_wine
+    >>> from featrank import Selector
     >>> X, y = load_wine(return_X_y=True, as_frame=True)
     >>> Selector("anova", k=2).fit_transform(X, y).columns.tolist()
     ['flavanoids', 'proline']
@@ -48,42 +59,16 @@ class Selector(SelectorMixin, BaseEstimator):
     # Dropping the groups in silence would leak between the folds.
     __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": True, "sample_weight": None}
 
-    def __init__(
-        self,
-        method: Any = "auto",
-        *,
-        k: int | str | None = None,
-        fraction: float | None = None,
-        threshold: float | None = None,
-        min_frequency: float | None = None,
-        probes: int | bool | None = None,
-        fdr: float | None = None,
-        fwer: float | None = None,
-        min_gain: float | None = None,
-        one_per_group: bool = False,
-        n_resamples: int = 100,
-        max_permutations: int | None = None,
-        cv: Any = None,
-        task: str | None = None,
-        random_state: Any = 0,
-        n_jobs: int | None = None,
-    ) -> None:
-        self.method = method
-        self.k = k
-        self.fraction = fraction
-        self.threshold = threshold
-        self.min_frequency = min_frequency
-        self.probes = probes
-        self.fdr = fdr
-        self.fwer = fwer
-        self.min_gain = min_gain
-        self.one_per_group = one_per_group
-        self.n_resamples = n_resamples
-        self.max_permutations = max_permutations
-        self.cv = cv
-        self.task = task
-        self.random_state = random_state
-        self.n_jobs = n_jobs
+    method: Any = "auto"
+    _: KW_ONLY
+    task: str | None = None
+
+    def set_params(self, **params: Any) -> Self:
+        """As for any estimator. `method__k=3` also works where `method` is a key."""
+        method = params.get("method", self.method)
+        if isinstance(method, str) and any(name.startswith("method__") for name in params):
+            params["method"] = as_method(method)
+        return super().set_params(**params)
 
     def fit(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Self:
         """Choose the features. `params` may hold `sample_weight`.
@@ -91,24 +76,11 @@ class Selector(SelectorMixin, BaseEstimator):
         It is not a named parameter because scikit-learn then expects a weight of 2 to act as two
         rows. That holds for scores, but in a test against chance a copy is no new evidence.
         """
-        sample_weight = params.pop("sample_weight", None)
-        for name in params:
-            raise TypeError(f"Unexpected keyword argument {name!r}.")
-        method = as_method(self.method)
-        cut = Cut(**{option.name: getattr(self, option.name) for option in fields(Cut)})
-        if y is None:
-            raise InputError("Selector requires y to be passed, but the target y is None.")
-        options: Options = {
-            "cv": self.cv,
-            "groups": groups,
-            "sample_weight": sample_weight,
-            "task": self.task,
-            "random_state": self.random_state,
-            "n_jobs": self.n_jobs,
-            "progress": False,
-        }
-        job = prepare(self._checked(X, reset=True), y, options, keep_sorted=cut.repeats(method))
-        self.selection_ = select_job(job, method, cut, findings=False)
+        check_keywords(params, ["sample_weight"])
+        self._require(y)
+        options = fit_options(self, groups=groups, task=self.task, **params)
+        X = self._checked(X, reset=True)
+        self.selection_ = selection_of(X, y, self.method, self, options, findings=False)
         self.scores_, self.ranks_ = self.selection_.scores, self.selection_.ranks
         self.support_ = self.selection_.mask
         return self
@@ -145,7 +117,7 @@ class Selector(SelectorMixin, BaseEstimator):
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.target_tags.required = True
-        tags.input_tags.allow_nan = tags.input_tags.sparse = True
+        tags.input_tags.string = False
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -153,30 +125,32 @@ class Selector(SelectorMixin, BaseEstimator):
 @dataclass(frozen=True, eq=False)
 class _ScoreFunction:
     method: Method
-    options: Options
+    options: dict[str, Any]
 
     def __call__(self, X: Any, y: Any) -> np.ndarray:
-        job = prepare(X, y, self.options)
-        method = as_method(self.method, job.target.task)
-        scores = job.engine.score([method], job.draw)[0]
-        if scores.picks is None:
-            return scores.values[0]
-        return np.divide(
-            1, scores.picks[0], out=np.zeros(job.table.n_columns), where=scores.picks[0] > 0
-        )
+        return self.method(X, y, **self.options)
 
     def __repr__(self) -> str:
         return f"score_func({str(self.method)!r})"
 
 
-def score_func(method: Any = "auto", **options: Unpack[Options]) -> _ScoreFunction:
+@takes(StudyOptions)
+def score_func(method: Any = "auto", **options: Any) -> _ScoreFunction:
     """A method as a function `(X, y) -> scores`, for `SelectKBest` and `SelectPercentile`.
 
     A greedy method scores 1 over a feature's place in its order of picking, and 0 past its `n`.
 
+    Returns
+    -------
+    callable
+        A function `(X, y) -> scores`, which runs with these options.
+
+    Examples
+    --------
     >>> from sklearn.datasets import load_wine
     >>> from sklearn.feature_selection import SelectKBest
+    >>> from featrank import score_func
     >>> SelectKBest(score_func("knn:k=7"), k=3).fit_transform(*load_wine(return_X_y=True)).shape
     (178, 3)
     """
-    return _ScoreFunction(as_method(method), {"progress": False, **options})
+    return _ScoreFunction(as_methods([method], options.get("metric"))[0], options)

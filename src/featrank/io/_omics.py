@@ -5,17 +5,17 @@ from __future__ import annotations
 import numpy as np
 
 from featrank._errors import InputError, listing
+from featrank._options.reading import ReadOptions, option
 from featrank._text import counted
-from featrank.io._options import Options, option
-from featrank.io._table import Column, RawTable, Text, cells_of, distinct, find, lookup
 from featrank.io.text._kinds import ColumnParser
 from featrank.io.text._numbers import MISSING, is_number
 from featrank.io.text._other_rows import check_no_totals, summary_words
+from featrank.io.text._table import Column, RawTable, Text, cells_of, distinct, find, lookup
 
 _SAMPLES = "sample ID"
 
 
-def transposed(table: RawTable, options: Options) -> RawTable:
+def transposed(table: RawTable, options: ReadOptions) -> RawTable:
     """A table whose first column names the features and whose header names the samples, turned."""
     columns = dict(table.columns)
     key = table.roles.get("id")
@@ -57,7 +57,7 @@ def _holds_numbers(column: Column) -> bool:
     return 2 * sum(is_number(text.strip()) for text in texts) >= len(texts)
 
 
-def join_labels(table: RawTable, labels: RawTable, options: Options) -> None:
+def join_labels(table: RawTable, labels: RawTable, options: ReadOptions) -> None:
     """Add the columns of `labels` to the side of `table`, and drop the samples that have none."""
     given = {**labels.side, **labels.columns}
     written = {name: cells_of(column) for name, column in given.items()}
@@ -83,6 +83,7 @@ def join_labels(table: RawTable, labels: RawTable, options: Options) -> None:
             )
         )
     if unlabelled:
+        table.unlabelled = True
         table.keep_rows(np.array([name in row_of for name in ids]))
         table.remarks.append(
             f"Left out {counted(len(unlabelled), 'sample')} that the labels file lacks: "
@@ -103,7 +104,7 @@ def join_labels(table: RawTable, labels: RawTable, options: Options) -> None:
     table.remarks += [f"In the labels file: {remark}" for remark in labels.remarks]
 
 
-def _keys(table: RawTable, labels: dict[str, list[str]], options: Options) -> tuple[str, str]:
+def _keys(table: RawTable, labels: dict[str, list[str]], options: ReadOptions) -> tuple[str, str]:
     """The ID column of the table and that of the labels: the pair with the most IDs in common."""
     own = [*table.side, *table.columns]
     ours = [table.roles.get("id"), *(name for name in labels if name in table.columns), *own[:1]]

@@ -8,24 +8,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from featrank import _budgets as budgets
 from featrank._errors import InputError, listing
+from featrank._options.reading import ReadOptions, option
 from featrank._text import counted
-from featrank.io._options import Options, option
-from featrank.io._table import USUAL_TARGETS, Column, RawTable, Text, find, lookup
 from featrank.io.loaded import Loaded
 from featrank.io.text._kinds import ColumnParser, whole_if_possible
 from featrank.io.text._other_rows import check_no_totals, summary_words
+from featrank.io.text._table import USUAL_TARGETS, Column, RawTable, Text, find, lookup
 
-_MOST_SPARSE_SERIES = 50_000  # pandas needs an object for each sparse column
-_MANY_COLUMNS = 500
+_UNLABELLED = (
+    "Some rows of the file have no target and are left out, so arrays and index pairs no "
+    "longer match its rows. Name columns of the file instead, and give cv as a number."
+)
 
 
-def assign_roles(table: RawTable, options: Options, name: str) -> Loaded:
+def assign_roles(table: RawTable, options: ReadOptions, name: str) -> Loaded:
     """`table` with every column given its role and its kind."""
     names = dict.fromkeys([*table.side, *table.columns, *table.matrix_names])
     roles = roles_of(table, names, options)
     ignored = ignored_of(table, names, options)
     kinds = {find(wanted, names, "column"): kind for wanted, kind in options.kinds.items()}
+    if options.purpose == "features" and (own := roles.pop("target", None)):
+        ignored.add(own)
+        table.remarks.append(f"Left out {own!r}, the file's own target.")
     for role, column in list(roles.items()):
         if column in ignored and (role == "target" or getattr(options, role)):
             raise InputError(f"{column!r} is the {role} column, so it cannot be ignored.")
@@ -44,23 +50,25 @@ def assign_roles(table: RawTable, options: Options, name: str) -> Loaded:
         for column, cells in table.columns.items()
         if column not in leaving
     }
-    check_no_totals(table, [*features.values(), parts["target"]], words)
+    check_no_totals(table, [*features.values(), *[parts[r] for r in parts if r == "target"]], words)
     table.columns, table.side = features, parts
-    _drop_unlabelled(table, roles["target"])
+    if "target" in roles:
+        _drop_unlabelled(table, roles["target"])
     _check_parts(table.side, roles)
     series = {role: pd.Series(cells, name=roles[role]) for role, cells in table.side.items()}
     return Loaded(
         _features(table),
-        series["target"],
+        series.get("target"),
         groups=series.get("group"),
         weights=series.get("weight"),
         ids=series.get("id"),
         name=name,
         remarks=tuple(table.remarks),
+        row_doubt=_UNLABELLED * table.unlabelled,
     )
 
 
-def ignored_of(table: RawTable, names: dict[str, None], options: Options) -> set[str]:
+def ignored_of(table: RawTable, names: dict[str, None], options: ReadOptions) -> set[str]:
     """The columns to leave out. Text that names none may be several names with commas between."""
     wanted: list[str] = []
     for text in options.ignore:
@@ -73,7 +81,7 @@ def ignored_of(table: RawTable, names: dict[str, None], options: Options) -> set
     }
 
 
-def roles_of(table: RawTable, names: dict[str, None], options: Options) -> dict[str, str]:
+def roles_of(table: RawTable, names: dict[str, None], options: ReadOptions) -> dict[str, str]:
     """The column of each role: the one that the caller named, or else the format's own."""
     given = {
         role: find(wanted, names, f"{role} column")
@@ -81,7 +89,7 @@ def roles_of(table: RawTable, names: dict[str, None], options: Options) -> dict[
         if (wanted := getattr(options, role)) is not None
     }
     roles = {r: c for r, c in table.roles.items() if c not in given.values()} | given
-    if "target" not in roles:
+    if "target" not in roles and options.purpose != "features":
         # In the middle of a table, "class" is as likely a passenger's as the outcome.
         features = [*table.columns, *table.matrix_names]
         likely = {*table.side, *features[:1], *features[-1:]}
@@ -95,7 +103,7 @@ def roles_of(table: RawTable, names: dict[str, None], options: Options) -> dict[
             )
         roles["target"] = usual[0]
     for role, column in roles.items():
-        if role != "target" and column == roles["target"]:
+        if role != "target" and column == roles.get("target"):
             raise InputError(f"{column!r} cannot be both the target and the {role} column.")
     return roles
 
@@ -144,6 +152,7 @@ def _drop_unlabelled(table: RawTable, target: str) -> None:
         f"(first: data row {absent.argmax() + 1})."
     )
     table.keep_rows(~absent)
+    table.unlabelled = True
     y = table.side["target"]
     if y.dtype.kind in "bf":  # the gaps were all that kept it from a plainer type
         table.side["target"] = np.asarray(y, bool) if y.dtype.kind == "b" else whole_if_possible(y)
@@ -173,7 +182,7 @@ def _frame(columns: dict[str, Column]) -> pd.DataFrame:
             alike[column.dtype].append(name)
         else:
             others[name] = column
-    if len(columns) - len(others) < _MANY_COLUMNS:
+    if len(columns) - len(others) < budgets.FRAMED_IN_BULK:
         return pd.DataFrame(columns)
     blocks = [
         pd.DataFrame(np.array([columns[name] for name in names]).T, columns=names, copy=False)
@@ -195,7 +204,7 @@ def _features(table: RawTable) -> Any:
         return _frame(table.columns)
     if isinstance(matrix, np.ndarray):
         return pd.DataFrame(matrix, columns=names, copy=False)
-    if len(names) > _MOST_SPARSE_SERIES:
+    if len(names) > budgets.FRAMED_SPARSE_COLUMNS:
         from featrank._data.tables import SparseTable
 
         return SparseTable(matrix, names)

@@ -17,9 +17,10 @@ from typing import IO, Any
 
 import pyarrow as pa
 
+from featrank import _budgets as budgets
 from featrank._errors import InputError, listing, suggest
-from featrank.io._limits import MAX_BYTES, check_limit, check_unpacked
-from featrank.io._options import Options, Source, option
+from featrank._options.reading import ReadOptions, Source, option
+from featrank.io._limits import check_limit, check_unpacked
 
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,
@@ -61,7 +62,7 @@ class Content:
     def utf8(self, encoding: str | None) -> bytes:
         """All of a text file, in UTF-8."""
         size = self.stream.seek(0, os.SEEK_END)
-        check_limit("The file has {} bytes", size, MAX_BYTES, "Save it as Parquet.")
+        check_limit("The file has {} bytes", size, budgets.MOST_FILE_BYTES, "Save it as Parquet.")
         self.stream.seek(0)
         data = _to_utf8(self.stream.read(), "utf-8" if self.is_utf8 else encoding)
         return data.removeprefix(b"\xef\xbb\xbf")
@@ -75,7 +76,7 @@ def name_of(source: Source) -> str:
     return Path(name).name if isinstance(name, str) else "the stream"
 
 
-def opened(source: Source, options: Options) -> Content:
+def opened(source: Source, options: ReadOptions) -> Content:
     """Open and unpack `source`, and tell its format from its content, or else from its name."""
     stream, is_utf8 = _open(source)
     name = PurePath(name_of(source).lower())
@@ -83,7 +84,7 @@ def opened(source: Source, options: Options) -> Content:
         stream, name, kind = _unpacked(stream, name)
         start = _peek(stream)
         if not start.strip():
-            raise InputError("The file is empty.")
+            raise InputError(f"Cannot read {name_of(source)!r}: the file is empty.")
     except BaseException:
         stream.close()
         raise
@@ -118,7 +119,7 @@ def _open(source: Source) -> tuple[IO[bytes], bool]:
 
 
 def _drained(
-    stream: Any, packed_so_far: Callable[[], int] = lambda: MAX_BYTES
+    stream: Any, packed_so_far: Callable[[], int] = lambda: budgets.MOST_FILE_BYTES
 ) -> tuple[IO[bytes], bool]:
     """A stream's content in memory, and whether the stream gave text."""
     copy, is_text = io.BytesIO(), False

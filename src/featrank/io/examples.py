@@ -18,7 +18,24 @@ EXAMPLES = tuple(_TARGETS)
 
 
 def example(name: str) -> Loaded:
-    """One of `EXAMPLES`, with class names as labels. Diabetes has a numeric target."""
+    """One of `EXAMPLES`, with class names as labels. Diabetes has a numeric target.
+
+    Parameters
+    ----------
+    name : str
+        "breast-cancer", "iris", "wine", "digits" or "diabetes".
+
+    Returns
+    -------
+    Loaded
+        The table, as `read_table` gives one.
+
+    Examples
+    --------
+    >>> from featrank.io import example
+    >>> example("wine").y.name
+    'cultivar'
+    """
     name = name.lower().replace("_", "-")
     check_choice("example", name, EXAMPLES)
     from sklearn import datasets

@@ -30,12 +30,24 @@ class Loaded:
         The features. Very wide sparse input is a `SparseTable`, with `.matrix` and `.names`.
     y : pandas.Series
         The target.
-    groups, weights, ids : pandas.Series or None
-        The columns that were given these roles.
+    groups : pandas.Series or None
+        The column that ties related rows together.
+    weights : pandas.Series or None
+        The column of row weights.
+    ids : pandas.Series or None
+        The column that names the rows.
     name : str
         Where the table came from.
     remarks : tuple of str
         One sentence for each thing that was skipped, coerced or assumed.
+    row_doubt : str
+        Why an array made apart from this table may not match its rows, or else empty.
+
+    Examples
+    --------
+    >>> from featrank.io import example
+    >>> example("iris").X.shape
+    (150, 4)
     """
 
     X: Any = field(repr=False)
@@ -45,18 +57,26 @@ class Loaded:
     ids: pd.Series | None = field(default=None, repr=False)
     name: str = "the table"
     remarks: tuple[str, ...] = ()
+    row_doubt: str = field(default="", repr=False)
 
     @cached_property
     def note(self) -> str:
         """What was read, in a line, and then the remarks. Safe to print in a terminal."""
-        kinds, n_missing = _census(self.X)
-        by_kind = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+        X, rows = self.X, counted(len(self.y), "row")
+        if not isinstance(X, pd.DataFrame) and X.load_cells:
+            read = (
+                f"Reading {self.name} in blocks of columns: {rows}, "
+                f"{counted(X.n_columns, 'feature')} ({len(X.levels):,} nominal)"
+            )
+        else:
+            kinds, n_missing = _census(X)
+            by_kind = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+            read = (
+                f"Read {self.name}: {rows}, {counted(kinds.total(), 'feature')} ({by_kind}), "
+                f"{counted(n_missing, 'missing cell')}"
+            )
         roles = {"IDs": self.ids, "groups": self.groups, "weights": self.weights}
-        summary = (
-            f"Read {self.name}: {counted(len(self.y), 'row')}, "
-            f"{counted(kinds.total(), 'feature')} ({by_kind}), "
-            f"{counted(n_missing, 'missing cell')}. Target {self.y.name!r}: {outcomes(self.y)}."
-        ) + "".join(
+        summary = f"{read}. Target {self.y.name!r}: {_outcomes(self.y)}." + "".join(
             f" Row {role}: {column.name!r}." for role, column in roles.items() if column is not None
         )
         return "\n".join([inert(summary), *shortened(self.remarks)])
@@ -82,7 +102,7 @@ def _census(X: Any) -> tuple[Counter[str], int]:
     return kinds, sum(int(pd.isna(values).sum()) for values in stored)
 
 
-def outcomes(y: pd.Series) -> str:
+def _outcomes(y: pd.Series) -> str:
     """The classes of a target with their counts, or its range."""
     counts = y.value_counts(sort=False).sort_index()
     counts = counts[counts > 0]

@@ -2,20 +2,23 @@
 
 from __future__ import annotations
 
+import os
 import warnings
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from featrank._errors import InputError
+from featrank._docstrings import takes
+from featrank._errors import InputError, check_keywords
+from featrank._options import names_of
+from featrank._options.reading import ReadOptions, Source, option
 from featrank._text import inert
 from featrank.io._omics import join_labels, transposed
-from featrank.io._options import Format, Kind, Options, Source, option
 from featrank.io._roles import assign_roles
 from featrank.io._source import Content, name_of, opened
-from featrank.io._table import RawTable
 from featrank.io.formats._arff import read_arff
 from featrank.io.formats._arrow import read_feather, read_parquet
 from featrank.io.formats._delimited import read_delimited
@@ -23,8 +26,12 @@ from featrank.io.formats._matrices import read_h5ad, read_mat, read_npz, read_sv
 from featrank.io.formats._sheets import read_sheet
 from featrank.io.loaded import Loaded, ReadWarning, shortened
 from featrank.io.text._other_rows import drop_other_rows
+from featrank.io.text._table import RawTable
 
-_READERS: dict[str, Callable[[Content, Options], RawTable]] = {
+if TYPE_CHECKING:
+    from featrank._parallel import Runner
+
+_READERS: dict[str, Callable[[Content, ReadOptions], RawTable]] = {
     "csv": read_delimited,
     "excel": read_sheet,
     "parquet": read_parquet,
@@ -44,15 +51,30 @@ _ONLY_FOR = {
 }
 
 
+@takes(ReadOptions)
 def read(source: Source, target: str | None = None, **options: Any) -> tuple[Any, pd.Series]:
     """The features `X` and the target `y` of a file.
 
-    It takes the options of `read_table`. Anything that is skipped, coerced or not returned, such
-    as row weights, is reported in one `ReadWarning`.
+    Anything that is skipped, coerced or not returned, such as row weights, is reported in one
+    `featrank.io.ReadWarning`. `read_table` returns it all.
+
+    Parameters
+    ----------
+    source : path, "-" or open file
+        CSV or TSV, Excel, ODS, Parquet, Feather, ARFF, svmlight, .mat, .npz or .h5ad, compressed
+        or not. "-" is standard input. URLs are not fetched.
+
+    Returns
+    -------
+    X : pandas.DataFrame
+        The features. Very wide sparse input is a table with `.matrix` and `.names`.
+    y : pandas.Series
+        The target.
 
     Examples
     --------
     >>> import io
+    >>> from featrank import read
     >>> X, y = read(io.StringIO("dose;outcome\\n0,5;ill\\n1,25;well"), target="outcome")
     >>> X["dose"].tolist(), y.tolist()
     ([0.5, 1.25], ['ill', 'well'])
@@ -68,28 +90,8 @@ def read(source: Source, target: str | None = None, **options: Any) -> tuple[Any
     return loaded.X, loaded.y
 
 
-def read_table(
-    source: Source,
-    target: str | None = None,
-    *,
-    ignore: str | Iterable[str] | None = None,
-    kinds: Mapping[str, Kind] | None = None,
-    id: str | None = None,
-    group: str | None = None,
-    weight: str | None = None,
-    labels: Source | None = None,
-    features_in_rows: bool = False,
-    sheet: str | int | None = None,
-    encoding: str | None = None,
-    sep: str | None = None,
-    decimal: str | None = None,
-    header: int | None = None,
-    skip_rows: int | Iterable[int] | None = None,
-    missing: str | float | Iterable[str | float] | None = None,
-    date_format: str | None = None,
-    rename_duplicates: bool = False,
-    input_format: Format | None = None,
-) -> Loaded:
+@takes(ReadOptions)
+def read_table(source: Source, target: str | None = None, **options: Any) -> Loaded:
     """Read a table, with its ID, group and weight columns and a note on what was read.
 
     Parameters
@@ -97,70 +99,46 @@ def read_table(
     source : path, "-" or open file
         CSV or TSV, Excel, ODS, Parquet, Feather, ARFF, svmlight, .mat, .npz or .h5ad, compressed
         or not. "-" is standard input. URLs are not fetched.
-    target : str, optional
-        The column to predict. By default the format's own target, or else a first or last column
-        called class, target or label. Column names may be given in any letter case.
-    ignore : str or list of str, optional
-        Columns to leave out.
-    kinds : dict, optional
-        Column name to "numeric", "date", "nominal" or "text". Text is nominal with only empty
-        cells missing, so that "NA" can be a label.
-    id, group, weight : str, optional
-        The columns that name the rows, tie related rows together, and weight the rows.
-    labels : path or open file, optional
-        A second table that holds the target. It is joined by sample ID.
-    features_in_rows : bool
-        The first column names the features, and the header names the samples.
-    sheet : str or int, optional
-        A workbook's sheet, by name or by number from 1.
-    encoding, sep, decimal : str, optional
-        The text encoding, the separator and the decimal mark, if they are not found.
-    header : int, optional
-        The line with the column names, counted from 1, or 0 if there is none.
-    skip_rows : int or list of int, optional
-        Lines to leave out, counted from 1. The last line that holds anything is -1.
-    missing : str, number or list of them, optional
-        More values that stand for a missing cell, such as -999.
-    date_format : str, optional
-        "day-first", "month-first" or a `strptime` pattern.
-    rename_duplicates : bool
-        Call a second "a" "a (2)". By default duplicate names are refused.
-    input_format : str, optional
-        The format, if neither the content nor the name shows it.
+
+    Returns
+    -------
+    featrank.io.Loaded
+        The features, the target, the columns with other roles, and the note.
 
     Raises
     ------
     InputError
         If the file cannot be read, or could be read in more than one way. The message names the
         cause and the option that settles it.
+
+    Examples
+    --------
+    >>> import io
+    >>> from featrank import read_table
+    >>> loaded = read_table(io.StringIO("ward,dose,class\\nA,2,ill\\nB,3,well"), group="ward")
+    >>> list(loaded.X), loaded.groups.tolist()
+    (['dose'], ['A', 'B'])
     """
-    options = Options(
-        target=_name(target),
-        ignore=tuple(map(str, _several(ignore))),
-        kinds={str(name): kind for name, kind in (kinds or {}).items()},
-        id=_name(id),
-        group=_name(group),
-        weight=_name(weight),
-        sheet=sheet,
-        encoding=encoding,
-        sep=sep,
-        decimal=decimal,
-        header=header,
-        skip_rows=_several(skip_rows),
-        missing=tuple(map(str, _several(missing))),
-        date_format=date_format,
-        rename_duplicates=rename_duplicates,
-        features_in_rows=features_in_rows,
-        input_format=input_format,
-        first_is_id=features_in_rows or labels is not None,
-    )
+    check_keywords(options, names_of(ReadOptions))
+    return open_table(source, ReadOptions(target=target, **options))
+
+
+def open_table(source: Source, options: ReadOptions, runner: Runner | None = None) -> Loaded:
+    """The one way in. With a `runner`, the features stay on disk if the file allows that."""
+    if runner is not None and isinstance(source, str | os.PathLike):
+        from featrank.io.ondisk import left_on_disk
+
+        if loaded := left_on_disk(Path(source).expanduser(), options, runner):
+            return loaded
     table = _parsed(source, options)
-    if features_in_rows and table.matrix is None:
+    if options.features_in_rows and table.matrix is None:
         table = transposed(table, options)
-    if labels is not None:
-        about_labels = Options(options.target, encoding=encoding, all_text=True)
+    if options.labels is not None:
+        about_labels = ReadOptions(
+            target=options.target, encoding=options.encoding, purpose="labels"
+        )
         try:
-            label_table = _parsed(labels, about_labels)
+            label_table = _parsed(options.labels, about_labels)
         except InputError as error:
             raise InputError(f"In the labels file: {error}") from error
         join_labels(table, label_table, options)
@@ -168,23 +146,15 @@ def read_table(
     return assign_roles(table, options, name_of(source))
 
 
-def _name(column: object) -> str | None:
-    return None if column is None else str(column)
-
-
-def _several(values: Any) -> tuple[Any, ...]:
-    if values is None:
-        return ()
-    return (values,) if isinstance(values, str | int | float) else tuple(values)
-
-
-def _parsed(source: Source, options: Options) -> RawTable:
+def _parsed(source: Source, options: ReadOptions) -> RawTable:
     read_as = ""
     try:
         content = opened(source, options)
         read_as = f" as {content.format}"
         with content.stream:
-            _check_options_apply(options, content.format)
+            for name in options.given:
+                if content.format not in _ONLY_FOR.get(name, _READERS):
+                    raise InputError(f"{option(name)} does not apply to {content.format} files.")
             table = _READERS[content.format](content, options)
     except (InputError, KeyboardInterrupt, SystemExit):
         raise
@@ -198,9 +168,3 @@ def _parsed(source: Source, options: Options) -> RawTable:
     if not table.n_rows:
         raise InputError("There are no rows of data.")
     return table
-
-
-def _check_options_apply(options: Options, kind: str) -> None:
-    for name, kinds in _ONLY_FOR.items():
-        if kind not in kinds and getattr(options, name) != getattr(Options, name):
-            raise InputError(f"{option(name)} does not apply to {kind} files.")

@@ -100,6 +100,27 @@ def write_table(frame: pd.DataFrame, path: str | os.PathLike[str]) -> None:
     """Write `frame`, without its index, in the format that the extension of `path` names.
 
     The formats are .csv and .tsv (also with .gz, .bz2, .xz or .zip after), .parquet and .feather.
+
+    Parameters
+    ----------
+    frame : pandas.DataFrame
+        The table, whose index is not written.
+    path : path
+        Its ending names the format: .csv, .tsv, .parquet or .feather.
+
+    Returns
+    -------
+    None
+        A failed write leaves an existing file as it was.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from pathlib import Path
+    >>> from featrank.io.writing import write_table
+    >>> write_table(pd.DataFrame({"note": ["=1+1"]}), "notes.csv")
+    >>> Path("notes.csv").read_text().split()
+    ['note', "'=1+1"]
     """
     extension, compression = _format_of(path)
     with atomic_path(path) as draft:

@@ -62,7 +62,16 @@ def _read(sets: Any, similarity: Any, threshold: float) -> tuple[Subsets, Any, A
 
 @measure("similar subsets", "(r + S(A, B∖A) / b + S(B, A∖B) / a) / (a + b − r)", "0 to 1")
 def zucknick(sets: Any, similarity: Any, threshold: float = 0.9) -> float:
-    """Zucknick's extension of the Jaccard index."""
+    """Zucknick's extension of the Jaccard index.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featrank.measures import zucknick
+    >>> alike = np.kron(np.eye(3), np.ones((2, 2)))  # 0 and 1, 2 and 3, 4 and 5
+    >>> round(zucknick([[0, 2], [1, 2], [0, 4]], alike), 3)
+    0.417
+    """
     subsets, links, _ = _read(sets, similarity, threshold)
     members = subsets.members
     credit = ((members @ links) * (1 - members)) @ members.T / np.maximum(subsets.sizes, 1)
@@ -72,7 +81,16 @@ def zucknick(sets: Any, similarity: Any, threshold: float = 0.9) -> float:
 
 @measure("similar subsets", "1 − trace(CV) / trace(CV₀)", "unbounded", corrected=True)
 def sechidis(sets: Any, similarity: Any, threshold: float = 0.9) -> float:
-    """Sechidis's effective stability, which extends Nogueira's."""
+    """Sechidis's effective stability, which extends Nogueira's.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featrank.measures import sechidis
+    >>> alike = np.kron(np.eye(3), np.ones((2, 2)))  # 0 and 1, 2 and 3, 4 and 5
+    >>> round(sechidis([[0, 2], [1, 2], [0, 4]], alike), 3)
+    0.375
+    """
     subsets, links, all_links = _read(sets, similarity, threshold)
     sizes, m = subsets.sizes, subsets.n_features
     centred = subsets.members - subsets.members.mean(axis=0)
@@ -110,6 +128,19 @@ def yu(sets: Any, similarity: Any, threshold: float = 0.9, corrected: bool = Tru
     """Yu's measure, which counts a feature as shared if the other subset has a similar one.
 
     The correction for chance is exact at any size. Without it, this is the mean of I.
+
+    Parameters
+    ----------
+    corrected : bool, default=True
+        Whether to correct for chance.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from featrank.measures import yu
+    >>> alike = np.kron(np.eye(3), np.ones((2, 2)))  # 0 and 1, 2 and 3, 4 and 5
+    >>> round(yu([[0, 2], [1, 2], [0, 4]], alike), 3)
+    0.265
     """
     subsets, links, all_links = _read(sets, similarity, threshold)
     members = subsets.members

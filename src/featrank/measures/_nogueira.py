@@ -10,11 +10,29 @@ import numpy as np
 from featrank._errors import InputError, check_count
 from featrank.measures._inputs import read_rankings, read_subsets
 from featrank.measures._rankings import shared_places
-from featrank.measures._registry import measure, pairs, ratio
+from featrank.measures._registry import explained, measure, pairs, ratio
 
 
 class Curve(NamedTuple):
-    """Nogueira's stability of the top `k`, and the ends of its interval."""
+    """Nogueira's stability of the top `k`, and the ends of its interval.
+
+    Attributes
+    ----------
+    k : ndarray of int
+        The sizes of the top.
+    value : ndarray
+        The stability at each.
+    low : ndarray
+        Its lower limit.
+    high : ndarray
+        Its upper limit.
+
+    Examples
+    --------
+    >>> from featrank.measures import nogueira_curve
+    >>> nogueira_curve([[1, 2, 3, 4], [2, 1, 3, 4]]).k.tolist()
+    [1, 2, 3]
+    """
 
     k: np.ndarray
     value: np.ndarray
@@ -96,17 +114,19 @@ class _Memberships(NamedTuple):
 def nogueira(sets: Any, n_features: int | None = None, *, paired: bool = False) -> float:
     """Nogueira, Sechidis and Brown's stability: 1 for identical subsets, 0 for random ones.
 
-    `sets` lists each subset's features (names or column numbers) out of `n_features`, or is a
-    subsets x features matrix of memberships. Fractional memberships, as from `top_memberships`,
-    give the expectation under random tie-breaking. With `paired`, only subsets 0 and 1, 2 and 3,
-    ... are compared, as suits disjoint halves. NaN if every subset is empty, or every one is full.
+    Fractional memberships, as from `top_memberships`, give the expectation under random
+    tie-breaking. It is NaN if every subset is empty, or every one is full.
 
+    Examples
+    --------
+    >>> from featrank.measures import nogueira
     >>> nogueira([["a", "b"], ["a", "b"]], n_features=10)
     1.0
     """
     return _Memberships.of(sets, n_features, paired).value()
 
 
+@explained
 def nogueira_interval(
     sets: Any, n_features: int | None = None, confidence: float = 0.95, *, paired: bool = False
 ) -> tuple[float, float]:
@@ -115,17 +135,41 @@ def nogueira_interval(
     For resamples of one table that is Monte Carlo error only: it says nothing of what a new sample
     would give. It uses the jackknife and Student's t, since the published asymptotic formula is too
     narrow for few subsets. Two subsets, or one pair, give the whole range.
+
+    Returns
+    -------
+    tuple of float
+        The lower and the upper limit.
+
+    Examples
+    --------
+    >>> from featrank.measures import nogueira_interval
+    >>> low, high = nogueira_interval([[0, 1], [0, 2], [0, 1, 3]] * 10, n_features=8)
+    >>> round(low, 2), round(high, 2)
+    (0.45, 0.67)
     """
     return _Memberships.of(sets, n_features, paired).interval(confidence)
 
 
+@explained
 def nogueira_curve(
     rankings: Any, ks: Any = None, confidence: float = 0.95, *, paired: bool = False
 ) -> Curve:
     """`nogueira` and its interval for the rankings' top k, at each k in `ks`.
 
-    By default `ks` is up to 30 sizes from 1 to one less than all features, evenly spread in log k.
+    Parameters
+    ----------
+    ks : list of int, optional
+        By default, up to 30 sizes from 1 to one less than all features, evenly spread in log k.
 
+    Returns
+    -------
+    Curve
+        The sizes, the values and their limits.
+
+    Examples
+    --------
+    >>> from featrank.measures import nogueira_curve
     >>> nogueira_curve([[1, 2, 3, 4], [2, 1, 3, 4]], [2, 3]).value.tolist()
     [1.0, 1.0]
     """
@@ -153,7 +197,14 @@ def nogueira_curve(
     "subsets", "(r − k² / m) / (k − k² / m), for subsets of one size k", "−1 to 1", corrected=True
 )
 def kuncheva(sets: Any, n_features: int | None = None) -> float:
-    """Kuncheva's consistency index, which Nogueira's measure extends to unequal sizes."""
+    """Kuncheva's consistency index, which Nogueira's measure extends to unequal sizes.
+
+    Examples
+    --------
+    >>> from featrank.measures import kuncheva
+    >>> round(kuncheva([[0, 1], [0, 2]], n_features=8), 3)
+    0.333
+    """
     draws = _Memberships.of(sets, n_features, paired=False)
     sizes = draws.sizes
     if not np.allclose(sizes, sizes[0], rtol=1e-9):

@@ -15,7 +15,7 @@ import numpy as np
 
 from featrank._errors import InputError, check_choice, check_count
 from featrank.measures._inputs import read_ranking, read_rankings, tie_sizes
-from featrank.measures._registry import MEASURES, mean_over_pairs, measure, pairs, ratio
+from featrank.measures._registry import MEASURES, explained, mean_over_pairs, measure, pairs, ratio
 
 
 def _top(ranks: np.ndarray, k: int) -> np.ndarray:
@@ -27,11 +27,23 @@ def _top(ranks: np.ndarray, k: int) -> np.ndarray:
     return np.where(tied, places_left / np.count_nonzero(tied, axis=-1, keepdims=True), inside)
 
 
+@explained
 def top_memberships(ranks: Any, k: int) -> np.ndarray:
     """Each feature's chance of being in the top `k` if ties were broken at random.
 
-    `ranks` is one ranking or several, and the result has its shape.
+    Parameters
+    ----------
+    ranks : ranking or list of rankings
+        One ranking or several.
 
+    Returns
+    -------
+    ndarray
+        The chances, in the shape of `ranks`.
+
+    Examples
+    --------
+    >>> from featrank.measures import top_memberships
     >>> top_memberships([1, 2.5, 2.5, 4], k=2).tolist()
     [1.0, 0.5, 0.5, 0.0]
     """
@@ -60,7 +72,11 @@ def _each_pair(ranks: np.ndarray, compare: Callable[[np.ndarray, np.ndarray], fl
 def s_r(a: Any, b: Any = None, *, paired: bool = False) -> float:
     """Djatna and Morimoto's S_R: the Euclidean distance between ranks scaled to run from 0 to 1.
 
-    With `paired`, only rankings 0 and 1, 2 and 3, ... are compared.
+    Examples
+    --------
+    >>> from featrank.measures import s_r
+    >>> round(s_r([1, 2, 3, 4], [2, 1, 3, 4]), 3)
+    0.471
     """
     ranks = read_rankings(a, b, directed=False)
     moves = ranks - ranks[0]  # so that rounding cannot part identical rankings
@@ -72,7 +88,14 @@ def s_r(a: Any, b: Any = None, *, paired: bool = False) -> float:
 
 @measure("rankings", "Pearson's correlation of a and b", "−1 to 1", corrected=True)
 def spearman(a: Any, b: Any = None) -> float:
-    """Spearman's correlation. It is undefined if all the features of a ranking tie."""
+    """Spearman's correlation. It is undefined if all the features of a ranking tie.
+
+    Examples
+    --------
+    >>> from featrank.measures import spearman
+    >>> round(spearman([1, 2, 3, 4], [2, 1, 3, 4]), 3)
+    0.8
+    """
     ranks = read_rankings(a, b, directed=False)
     centred = ranks - (ranks.shape[1] + 1) / 2
     products = centred @ centred.T
@@ -87,7 +110,14 @@ def spearman(a: Any, b: Any = None) -> float:
     corrected=True,
 )
 def kendall(a: Any, b: Any = None) -> float:
-    """Kendall's tau-b. It is undefined if all the features of a ranking tie."""
+    """Kendall's tau-b. It is undefined if all the features of a ranking tie.
+
+    Examples
+    --------
+    >>> from featrank.measures import kendall
+    >>> round(kendall([1, 2, 3, 4], [2, 1, 3, 4]), 3)
+    0.667
+    """
     from scipy.stats import kendalltau
 
     ranks = read_rankings(a, b, directed=False)
@@ -103,13 +133,27 @@ def _overlap(ranks: np.ndarray, k: int) -> float:
 
 @measure("rankings", "O(k) / k", "0 to 1")
 def top_overlap(a: Any, b: Any = None, k: int = 30) -> float:
-    """The share of their best `k` features that rankings have in common."""
+    """The share of their best `k` features that rankings have in common.
+
+    Examples
+    --------
+    >>> from featrank.measures import top_overlap
+    >>> top_overlap([1, 2, 3, 4], [2, 1, 3, 4], k=1)
+    0.0
+    """
     return _overlap(read_rankings(a, b), k)
 
 
 @measure("rankings", "O(k) / k, counted from the last rank", "0 to 1")
 def bottom_overlap(a: Any, b: Any = None, k: int = 30) -> float:
-    """The share of their worst `k` features that rankings have in common."""
+    """The share of their worst `k` features that rankings have in common.
+
+    Examples
+    --------
+    >>> from featrank.measures import bottom_overlap
+    >>> bottom_overlap([1, 2, 3, 4], [2, 1, 3, 4], k=1)
+    1.0
+    """
     return _overlap(-read_rankings(a, b), k)
 
 
@@ -118,6 +162,12 @@ def canberra(a: Any, b: Any = None, k: int | None = None) -> float:
     """The Canberra distance, in which a move near the top counts most.
 
     With `k`, every rank beyond k + 1 counts as k + 1.
+
+    Examples
+    --------
+    >>> from featrank.measures import canberra
+    >>> round(canberra([1, 2, 3, 4], [2, 1, 3, 4]), 3)
+    0.667
     """
     ranks = read_rankings(a, b)
     if k is not None:
@@ -128,7 +178,19 @@ def canberra(a: Any, b: Any = None, k: int | None = None) -> float:
 
 @measure("rankings", "pᵐ + (1 − p) Σ pᵈ⁻¹ O(d) / d, over depths d from 1 to m", "0 to 1")
 def rank_biased_overlap(a: Any, b: Any = None, p: float = 0.9) -> float:
-    """The overlap at every depth, weighted so that the mean depth is 1 / (1 - `p`)."""
+    """The overlap at every depth, weighted so that the mean depth is 1 / (1 - `p`).
+
+    Parameters
+    ----------
+    p : float, default=0.9
+        Between 0 and 1. The larger, the deeper it looks.
+
+    Examples
+    --------
+    >>> from featrank.measures import rank_biased_overlap
+    >>> round(rank_biased_overlap([1, 2, 3, 4], [2, 1, 3, 4]), 3)
+    0.9
+    """
     if not 0 < p < 1:
         raise InputError(f"p must lie between 0 and 1, not {p!r}.")
     ranks = read_rankings(a, b)
@@ -138,9 +200,25 @@ def rank_biased_overlap(a: Any, b: Any = None, p: float = 0.9) -> float:
     return float(min((1 - p) * p ** (depths - 1) @ overlap + p**deepest * overlap[-1], 1))
 
 
+@explained
 def pairwise(name: str | Callable[..., float], rankings: Any, **options: Any) -> np.ndarray:
-    """A ranking measure, given by name or as a function, for every pair: a square matrix.
+    """A measure of rankings for every pair.
 
+    Parameters
+    ----------
+    name : str or callable
+        The measure.
+    **options
+        Its own, such as `k`.
+
+    Returns
+    -------
+    ndarray
+        A square matrix.
+
+    Examples
+    --------
+    >>> from featrank.measures import pairwise
     >>> pairwise("spearman", [[1, 2, 3], [3, 2, 1]]).tolist()
     [[1.0, -1.0], [-1.0, 1.0]]
     """

@@ -4,22 +4,42 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from inspect import signature
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 
+from featrank._docstrings import inherit, set_section
 from featrank._errors import InputError
 
 MeasureKind = Literal["rankings", "subsets", "similar subsets"]
-Formula = TypeVar("Formula", bound=Callable[..., float])
+Formula = TypeVar("Formula", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
 class Measure:
     """A measure's function and what the manual says of it.
 
-    `identical` is its value when all rankings or subsets are the same, and `corrected` says whether
-    it is 0 on average when they are random.
+    Attributes
+    ----------
+    function : callable
+        The measure.
+    kind : str
+        What it compares: "rankings", "subsets" or "similar subsets".
+    formula : str
+        Its formula, in the notation of the manual.
+    range : str
+        The values that it can take.
+    identical : float or None
+        Its value when all rankings or subsets are the same, or None if that varies.
+    corrected : bool
+        Whether it is 0 on average when they are random.
+
+    Examples
+    --------
+    >>> from featrank.measures import MEASURES
+    >>> MEASURES["kappa"].corrected
+    True
     """
 
     function: Callable[..., float]
@@ -31,6 +51,36 @@ class Measure:
 
 
 MEASURES: dict[str, Measure] = {}
+
+
+def explained(function: Formula) -> Formula:
+    """Give a function's docstring those of these parameters that it has.
+
+    Parameters
+    ----------
+    a : ranking or list of rankings
+        Ranks (1 is best), names (best first) or a `Ranking`. Several give the mean over pairs.
+    b : ranking, optional
+        The second ranking, if `a` is one.
+    rankings : list of rankings
+        Each is a list of ranks (1 is best), a list of names (best first) or a `Ranking`.
+    sets : list of subsets, or matrix
+        Each subset's names or column numbers, or a subsets x features matrix of memberships.
+    n_features : int, optional
+        The number of all features, where the formula needs it and `sets` does not show it.
+    k : int
+        The number of places that count.
+    paired : bool, default=False
+        Compare only the first with the second, the third with the fourth, and so on.
+    confidence : float, default=0.95
+        That of the interval.
+    similarity : matrix of shape (features, features)
+        How alike each two features are, from 0 to 1.
+    threshold : float, default=0.9
+        The least similarity that counts.
+    """
+    inherit(function, [explained], signature(function).parameters)
+    return function
 
 
 def measure(
@@ -45,8 +95,8 @@ def measure(
 
     def declare(function: Formula) -> Formula:
         MEASURES[function.__name__] = Measure(function, kind, formula, span, identical, corrected)
-        function.__doc__ = f"{(function.__doc__ or '').rstrip()}\n\n{formula}. Range: {span}."
-        return function
+        set_section(function, "Returns", [f"float\n    {formula}. Range: {span}."])
+        return explained(function)
 
     return declare
 

@@ -20,7 +20,9 @@ from featrank.methods._information.greedy import CMIM, FCBF, JMI, MRMR
 from featrank.methods._information.cfs import CFS
 
 # isort: on
-from featrank.methods._base import REGISTRY, Method
+from featrank._engine.method import Scores
+from featrank.methods._base import REGISTRY, ColumnMethod, Dataset, Method, TableMethod, register
+from featrank.methods._functions import Univariate
 from featrank.methods._parse import as_method
 
 __all__ = [
@@ -37,6 +39,8 @@ __all__ = [
     "Anova",
     "Auto",
     "Chi2",
+    "ColumnMethod",
+    "Dataset",
     "Ensemble",
     "GainRatio",
     "InfoGain",
@@ -46,6 +50,10 @@ __all__ = [
     "NaiveBayes",
     "RandomForest",
     "ReliefF",
+    "Scores",
     "SymmetricalUncertainty",
+    "TableMethod",
+    "Univariate",
     "as_method",
+    "register",
 ]

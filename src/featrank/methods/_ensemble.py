@@ -9,11 +9,13 @@ from typing import Any, Literal
 import numpy as np
 
 from featrank._data.target import CLASSIFICATION, REGRESSION
+from featrank._engine.method import Scores
 from featrank._errors import InputError, check_choice
 from featrank._order import mean_ranks
 from featrank._resampling.draws import Draws
-from featrank.methods._base import BOTH_TASKS, Method, Scores, register
-from featrank.methods._parse import as_method, split_outside_brackets
+from featrank._text import split_outside_brackets
+from featrank.methods._base import BOTH_TASKS, Method, register
+from featrank.methods._parse import as_method, with_metric
 from featrank.methods._univariate.crossvalidated import CrossValidated
 
 _DEFAULT_MEMBERS = {
@@ -34,10 +36,23 @@ _BY_RANK = "mean rank share"
 class Ensemble(CrossValidated):
     """The median score of the seven classifiers, or of any methods.
 
-    `members` is a list of methods, or their keys joined by "+", with options in brackets:
-    "ensemble:members=lr+(knn:k=7)". `aggregate` is "median", "mean", "max" or "rank" (the mean
-    rank). Members on different scales are always combined by rank, as a share that runs from
-    0 for the worst feature to 1 for the best.
+    Members on different scales are always combined by rank, as a share that runs from 0 for the
+    worst feature to 1 for the best.
+
+    Parameters
+    ----------
+    members : list of methods or str, optional
+        As text, their keys are joined by "+", with options in brackets: "lr+(knn:k=7)".
+    aggregate : {"median", "mean", "max", "rank"}, default="median"
+        "rank" is the mean rank.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import Ensemble
+    >>> rank(*load_iris(return_X_y=True), Ensemble(["lr", "nb"], "mean")).top(2)
+    ['x3', 'x2']
     """
 
     members: Any = None
@@ -56,10 +71,8 @@ class Ensemble(CrossValidated):
             object.__setattr__(self, "members", tuple(map(as_method, members)))
 
     def for_task(self, task: str) -> Method:
-        members = [as_method(member) for member in self.members or _DEFAULT_MEMBERS[task]]
-        for i, member in enumerate(members):
-            if self.metric and isinstance(member, CrossValidated) and not member.metric:
-                members[i] = replace(member, metric=self.metric)
+        given = map(as_method, self.members or _DEFAULT_MEMBERS[task])
+        members = (with_metric(one, getattr(one, "metric", None) or self.metric) for one in given)
         return replace(self, members=[as_method(member, task) for member in members])
 
     def parts(self) -> tuple[Method, ...]:
@@ -72,6 +85,10 @@ class Ensemble(CrossValidated):
         if any(getattr(member, "metric", None) == "r2" for member in members):
             task = REGRESSION
         return self.scale(task) != _BY_RANK and all(member.per_column for member in members)
+
+    @property
+    def quick(self) -> bool:  # type: ignore[override]
+        return all(member.quick for member in self.parts())
 
     def scale(self, task: str) -> str:
         scales = {member.scale(task) for member in self.parts()} or {super().scale(task)}

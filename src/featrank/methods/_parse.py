@@ -2,54 +2,92 @@
 
 from __future__ import annotations
 
-import re
-from contextlib import suppress
-from dataclasses import fields
+from collections.abc import Iterable
+from dataclasses import fields, replace
 from typing import Any
 
 from featrank._errors import InputError, check_choice, suggest
-from featrank.methods._base import REGISTRY, Method
-from featrank.methods._foreign import Estimator, Function
-
-_WORDS = {"true": True, "false": False, "none": None}
+from featrank._text import split_outside_brackets, typed
+from featrank.methods._base import REGISTRY, Method, suited
+from featrank.methods._estimator import Estimator
+from featrank.methods._functions import Function
 
 
 def as_method(given: Any, task: str | None = None) -> Method:
-    """A key with options, a method object, a scikit-learn estimator or a function, as a method.
+    """Whatever a study takes as a method, as a `Method`.
 
-    With a `task`, the method is checked against it and fitted to it.
+    Parameters
+    ----------
+    given : str, Method, estimator or function
+        A key with options, a method object, a scikit-learn estimator or a function.
+    task : str, optional
+        "classification" or "regression". The method is then checked against it and fitted to it.
+
+    Returns
+    -------
+    Method
+        The method.
+
+    Examples
+    --------
+    >>> from featrank.methods import as_method
+    >>> as_method("knn:k=7")
+    KNN(metric=None, k=7)
     """
-    if isinstance(given, type):
-        given = given()
-    if isinstance(given, str):
-        method = parse(given)
-    elif isinstance(given, Method):
-        method = given
-    elif hasattr(given, "fit"):
-        method = Estimator(given)
-    elif callable(given):
-        method = Function(given)
-    else:
+    method = given() if isinstance(given, type) else given
+    if isinstance(method, str):
+        method = parse(method)
+    elif hasattr(method, "fit"):
+        method = Estimator(method)
+    elif not callable(method):
         raise InputError(
             "A method is a key such as 'knn', a featrank.methods object, a scikit-learn "
             f"estimator or a function (X, y) -> scores, not {given!r}."
         )
-    if task is None:
-        return method
-    if task not in method.tasks:
-        suitable = ", ".join(key for key, other in REGISTRY.items() if task in other.tasks)
-        raise InputError(
-            f"The task is {task}, which {method.key} cannot do. Use one of {suitable}; "
-            "or state the task, if it was inferred wrongly."
-        )
-    return method.for_task(task)
+    elif not isinstance(method, Method):
+        method = Function(method)
+    return method if task is None else suited(method, task)
+
+
+def as_methods(given: Iterable[Any], metric: Any = None) -> list[Method]:
+    """Distinct methods, with any `metric` set on those that are cross-validated."""
+    methods = [as_method(one) for one in given]
+    if not methods:
+        raise InputError("The list of methods is empty.")
+    if metric is not None and not any(method.cross_validated for method in methods):
+        keys = " or ".join(method.key for method in methods)
+        raise InputError(f"{keys} is not cross-validated, so it takes no metric.")
+    methods = [with_metric(method, metric) for method in methods]
+    for i, method in enumerate(methods):
+        if method in methods[:i]:
+            raise InputError(f"The method {method} is listed twice. Give each once.")
+    return methods
+
+
+def with_metric(method: Any, metric: Any) -> Method:
+    return (
+        replace(method, metric=metric) if metric is not None and method.cross_validated else method
+    )
+
+
+def installed() -> dict[str, type[Method]]:
+    """The registry, with the methods of other packages' "featrank.methods" entry points."""
+    from importlib.metadata import entry_points
+
+    for entry in entry_points(group="featrank.methods"):
+        entry.load()
+    return REGISTRY
 
 
 def parse(text: str) -> Method:
-    """Read 'knn', 'knn:k=7' or 'ensemble:members=lr+(knn:k=7),combine=max'."""
+    """A key with options, as a method.
+
+    >>> parse("ensemble:members=lr+(knn:k=7),aggregate=max").members[1].k
+    7
+    """
     key, _, options = text.strip().partition(":")
     key = key.strip().lower().replace("-", "_")
-    check_choice("method", key, REGISTRY)
+    check_choice("method", key, REGISTRY if key in REGISTRY else installed())
     known = [option.name for option in fields(REGISTRY[key])]
     values = {}
     for option in split_outside_brackets(options, ","):
@@ -59,24 +97,5 @@ def parse(text: str) -> Method:
                 f"Cannot read the option {option!r} of {key}.{suggest(name, known)} "
                 f"Write name=value; its options are: {', '.join(known) or 'none'}."
             )
-        values[name] = _typed(value)
+        values[name] = typed(value)
     return REGISTRY[key](**values)
-
-
-def split_outside_brackets(text: str, separator: str) -> list[str]:
-    """The non-empty parts of `text`, each without the brackets around it."""
-    parts, depth = [""], 0
-    for letter in text:
-        depth += (letter == "(") - (letter == ")")
-        if letter == separator and depth == 0:
-            parts.append("")
-        else:
-            parts[-1] += letter
-    return [re.sub(r"^\((.*)\)$", r"\1", part.strip()) for part in parts if part.strip()]
-
-
-def _typed(text: str) -> Any:
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(text)
-    return _WORDS.get(text.lower(), text)

@@ -39,9 +39,8 @@ def curves(study: Comparison, canvas: Canvas, learner: str | None = None) -> Axe
         entries.append((line, ALL_FEATURES))
     # A narrow axis would blow the wobbles of a weak model up into trends.
     low, high = ax.get_ylim()
-    chance = 0.5 if study.scale == "AUC" else 0
-    if high < chance + 0.25:
-        ax.set_ylim(min(low, chance - 0.05), chance + 0.25)
+    if study.scale in ("AUC", "R²") and high < study.chance + 0.25:
+        ax.set_ylim(min(low, study.chance - 0.05), study.chance + 0.25)
     style.log_sizes(ax, study.sizes)
     style.tidy(ax)
     ax.set(xlabel="Number of top features", ylabel=_score_label(study, learner))
@@ -76,7 +75,8 @@ def loss(study: Comparison | CombinedComparison, canvas: Canvas, at_best: bool =
     ax.barh(rows, 100 * losses[known], 0.7, xerr=spread, color=style.BLUE, ecolor=style.GREY)
     ax.axvline(0, color="black", linewidth=0.8)
     over = "" if deviations is None else ", ± 1 SD over data sets"
-    ax.set(xlabel=f"Loss with its own ranker (points of {study.scale}{over})", ylabel="Learner")
+    ax.set_xlabel(style.plain(f"Loss with its own ranker (points of {study.scale}{over})"))
+    ax.set_ylabel("Learner")
     return ax
 
 

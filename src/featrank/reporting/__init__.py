@@ -1,5 +1,1 @@
-"""A report as a web page. This only lays out what the studies found."""
-
-from featrank.reporting._page import render
-
-__all__ = ["render"]
+"""The report: its study, its sentences and its page."""

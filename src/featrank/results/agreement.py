@@ -18,18 +18,46 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Agreement(Result):
-    """How alike several methods rank the same table."""
+    """How alike several methods rank the same table.
+
+    Attributes
+    ----------
+    methods : list of str
+        The methods, with their options.
+    names : list of str
+        Every feature, in the input's column order.
+    k : int
+        The size of the top and of the bottom.
+    scores : ndarray of shape (methods, features)
+        Each method's scores.
+    ranks : ndarray of shape (methods, features)
+        Each method's ranks.
+    spearman : DataFrame
+        Spearman's correlation of each pair of methods; NaN where one ties every feature.
+    top : DataFrame
+        The share, from 0 to 1, of the best `k` that two methods have in common.
+    bottom : DataFrame
+        The same of the worst `k`.
+    disagreements : DataFrame
+        The features in the top `k` of some methods but not all, widest gap first. The columns
+        are feature, gap (worst rank less best), favoured_by, and the rank under each method.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import agreement
+    >>> agreement(*load_iris(return_X_y=True), ["anova", "nb"], k=2).unanimous
+    ['x2', 'x3']
+    """
 
     methods: list[str]
     names: list[str]
     k: int
-    scores: np.ndarray  # (methods, features), in the input's column order
-    ranks: np.ndarray  # (methods, features)
-    spearman: pd.DataFrame  # methods x methods; NaN where a method ties every feature
-    top: pd.DataFrame  # the share, from 0 to 1, of the best k that two methods have in common
-    bottom: pd.DataFrame  # the same of the worst k
-    # Features in the top k of some methods but not all, widest gap first. The columns are
-    # feature, gap (worst rank less best), favoured_by, and the rank under each method.
+    scores: np.ndarray
+    ranks: np.ndarray
+    spearman: pd.DataFrame
+    top: pd.DataFrame
+    bottom: pd.DataFrame
     disagreements: pd.DataFrame
 
     @property

@@ -25,11 +25,28 @@ KINDS = {
 
 @dataclass(frozen=True)
 class Finding:
-    """Something to check about a feature before trusting its score."""
+    """Something to check about a feature before trusting its score.
+
+    Attributes
+    ----------
+    feature : str
+        Its name.
+    kind : str
+        "leak", "id", "duplicate", "mostly_missing" or "constant".
+    reason : str
+        Why, in plain words.
+
+    Examples
+    --------
+    >>> from featrank import audit
+    >>> checks = audit({"dose": [1, 2, 3, 5], "site": [7, 7, 7, 7]}, list("abab"))
+    >>> print(checks.findings[0])
+    site (constant): It is 7 in every row.
+    """
 
     feature: str
-    kind: str  # "leak", "id", "duplicate", "mostly_missing" or "constant"
-    reason: str  # in plain words
+    kind: str
+    reason: str
 
     def __str__(self) -> str:
         label = "possible leak" if self.kind == "leak" else self.kind.replace("_", " ")
@@ -38,11 +55,29 @@ class Finding:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Audit(Result):
-    """What is suspect in a table, and which of its features repeat each other."""
+    """What is suspect in a table, and which of its features repeat each other.
 
-    names: list[str]  # every feature, in the input's column order
-    findings: list[Finding]  # most serious kind first, then by name
-    groups: list[list[str]]  # two or more names each, the representative first; largest first
+    Attributes
+    ----------
+    names : list of str
+        Every feature, in the input's column order.
+    findings : list of Finding
+        The most serious kind first, and then by name.
+    groups : list of list of str
+        The redundancy groups, largest first. Each has two or more names, its representative
+        first.
+
+    Examples
+    --------
+    >>> from featrank import audit
+    >>> checks = audit({"dose": [1, 2, 3, 5], "site": [7, 7, 7, 7]}, list("abab"))
+    >>> checks.flagged("constant")
+    ['site']
+    """
+
+    names: list[str]
+    findings: list[Finding]
+    groups: list[list[str]]
 
     def flagged(self, *kinds: str) -> list[str]:
         """The features with a finding of these kinds, or of any: `X.drop(columns=...)`."""

@@ -1,10 +1,15 @@
-"""What every result has: its record, a table, a readable form, a plot and a saved form."""
+"""What every result has: its record, a table, a readable form, a plot and a saved form.
+
+Subclasses repeat the decorator, and define `to_frame` and `summary`. Fields hold numbers, text,
+lists, tuples, dicts, arrays, DataFrames or other dataclasses of `featrank.results`.
+"""
 
 from __future__ import annotations
 
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from featrank._docstrings import entries, set_section
 from featrank._text import counted, inert
 from featrank._version import __version__
 from featrank.results._display import html_table, html_text, text_table
@@ -20,15 +25,32 @@ _GLANCE = 10  # rows that a result shows of itself
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Result:
-    """Plain frozen data. Subclasses repeat this decorator, and define `to_frame` and `summary`.
+    """What every result has. It is plain frozen data, and so can be saved.
 
-    Fields hold numbers, text, lists, tuples, dicts, arrays, DataFrames or other dataclasses of
-    `featrank.results`, so that they can be saved.
+    Attributes
+    ----------
+    settings : dict
+        The method, its options, the shape of the table and the seed.
+    notes : tuple of str
+        What limited or changed the answer.
+    version : str
+        The version of featrank that made it.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> rank(*load_iris(return_X_y=True)).settings["n_rows"]
+    150
     """
 
-    settings: dict[str, Any] = field(default_factory=dict)  # the method, its options and the seed
-    notes: tuple[str, ...] = ()  # what limited or changed the answer
-    version: str = __version__  # of featrank
+    settings: dict[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    version: str = __version__
+
+    def __init_subclass__(cls) -> None:
+        if own := entries(cls, "Attributes"):
+            set_section(cls, "Attributes", (own | entries(Result, "Attributes")).values())
 
     def to_frame(self) -> pd.DataFrame:
         """The result's main table."""

@@ -20,19 +20,50 @@ ALL_FEATURES, RANDOM_FEATURES = "all features", "random features"
 
 @dataclass(frozen=True, kw_only=True)
 class Best:
-    """The recommended ranker, learner and size, and what to expect of them on new rows."""
+    """The recommended ranker, learner and size, and what to expect of them on new rows.
+
+    Attributes
+    ----------
+    ranker : str
+        The ranker of the cell with the highest mean score.
+    learner : str
+        Its learner.
+    size : int
+        Its number of features.
+    score : float
+        By nested cross-validation, so choosing among many cells does not inflate it.
+    interval : tuple of float
+        The 95% limits of `score`.
+    apparent : float
+        The winning cell's own score, which the choice does inflate.
+    features : list of str
+        The ranker's top `size` on all rows, best first.
+    settings : dict
+        The learner's, from its grid.
+    recipe : dict
+        What `pipeline` builds from.
+    given : dict
+        Your own ranker and learner objects, which a saved result cannot hold.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import compare
+    >>> study = compare(*load_iris(return_X_y=True), ["lr", "nb"], "nb", [1, 2])
+    >>> list(study.best.pipeline().named_steps)
+    ['select', 'encode', 'learn']
+    """
 
     ranker: str
     learner: str
     size: int
-    score: float  # by nested cross-validation, so choosing among many cells does not inflate it
-    interval: tuple[float, float]  # 95%
-    apparent: float  # the winning cell's own score, which the choice does inflate
-    features: list[str]  # the ranker's top `size` on all rows, best first
-    settings: dict[str, Any] = field(default_factory=dict)  # the learner's, from its grid
-    recipe: dict[str, Any] = field(default_factory=dict, repr=False)  # what `pipeline` builds from
+    score: float
+    interval: tuple[float, float]
+    apparent: float
+    features: list[str]
+    settings: dict[str, Any] = field(default_factory=dict)
+    recipe: dict[str, Any] = field(default_factory=dict, repr=False)
 
-    # The user's own ranker and learner objects, which a saved result cannot hold.
     given: dict[str, Any] = field(default_factory=dict, init=False, repr=False, compare=False)
 
     def pipeline(self, *, ranker: Any = None, learner: Any = None) -> Pipeline:
@@ -63,25 +94,70 @@ class Failure:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Comparison(Result):
-    """How well each learner does on each ranker's top features. A failed cell is NaN."""
+    """How well each learner does on each ranker's top features. A failed cell is NaN.
+
+    Attributes
+    ----------
+    rankers : list of str
+        Their names.
+    learners : list of str
+        Their names.
+    sizes : list of int
+        The numbers of top features that were tried.
+    scale : str
+        The metric: "AUC" or "R²" by default.
+    optimistic : bool
+        Features were ranked once on all rows, so every score is inflated.
+    best : Best
+        The recommended cell.
+    scores : ndarray of shape (learners, rankers, sizes)
+        The mean over folds.
+    errors : ndarray of shape (learners, rankers, sizes)
+        The standard error over folds.
+    fold_scores : ndarray of shape (learners, rankers, sizes, folds)
+        The score on each fold.
+    all_features : ndarray of shape (learners,)
+        The score with every feature; NaN if that baseline did not run.
+    random_features : ndarray of shape (learners, sizes)
+        The score with random ones; likewise.
+    placement : DataFrame
+        For each learner and ranker, the trimmed mean place over sizes. 1 is best.
+    placement_at_best : DataFrame
+        The place with each ranker at its own best size.
+    losses : DataFrame
+        For each learner: own_ranker, loss, loss_at_best, paper_loss and paper_loss_at_best.
+    stability : ndarray of shape (rankers, sizes)
+        Nogueira's stability between folds; NaN if ranked once.
+    seconds : ndarray of shape (rankers,)
+        The time of one ranking.
+    failures : tuple
+        Each ranker or learner that raised an error, with its message.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import compare
+    >>> study = compare(*load_iris(return_X_y=True), ["lr", "nb"], "nb", [1, 2])
+    >>> study.scores.shape, study.beats_chance
+    ((1, 2, 2), True)
+    """
 
     rankers: list[str]
     learners: list[str]
     sizes: list[int]
-    scale: str  # "AUC" or "R²"
-    optimistic: bool  # ranked once on all rows, so every score is inflated
+    scale: str
+    optimistic: bool
     best: Best
-    scores: np.ndarray  # (learners, rankers, sizes): the mean over folds
-    errors: np.ndarray  # the same shape: the standard error over folds
-    fold_scores: np.ndarray  # (learners, rankers, sizes, folds)
-    all_features: np.ndarray  # (learners,): NaN if that baseline did not run
-    random_features: np.ndarray  # (learners, sizes): likewise
-    placement: pd.DataFrame  # learner x ranker: the trimmed mean place over sizes; 1 is best
-    placement_at_best: pd.DataFrame  # the place with each ranker at its own best size
-    # A row a learner: own_ranker, loss, loss_at_best, paper_loss and paper_loss_at_best.
+    scores: np.ndarray
+    errors: np.ndarray
+    fold_scores: np.ndarray
+    all_features: np.ndarray
+    random_features: np.ndarray
+    placement: pd.DataFrame
+    placement_at_best: pd.DataFrame
     losses: pd.DataFrame
-    stability: np.ndarray  # (rankers, sizes): Nogueira's between folds; NaN if ranked once
-    seconds: np.ndarray  # (rankers,): the time of one ranking
+    stability: np.ndarray
+    seconds: np.ndarray
     failures: tuple[Failure, ...] = ()
 
     @property
@@ -98,9 +174,14 @@ class Comparison(Result):
         return self.losses["loss_at_best"]
 
     @property
+    def chance(self) -> float:
+        """What ignoring the features scores: an AUC of 0.5, an R² of 0, or else as measured."""
+        return float(self.settings.get("chance", 0.5 if self.scale == "AUC" else 0))
+
+    @property
     def beats_chance(self) -> bool:
-        """Whether the best score's whole interval lies above an AUC of 0.5, or an R² of 0."""
-        return self.best.interval[0] > (0.5 if self.scale == "AUC" else 0)
+        """Whether the best score's whole interval lies above `chance`."""
+        return self.best.interval[0] > self.chance
 
     def curves(self, learner: str | None = None) -> pd.DataFrame:
         """A learner's learning curves (the best's by default): size x ranker, and the baselines."""
@@ -205,23 +286,58 @@ def _spans(sizes: list[int]) -> str:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class CombinedComparison(Result):
-    """Comparisons of several data sets: plain means and deviations (`ddof=0`) over them."""
+    """Comparisons of several data sets: plain means and deviations (`ddof=0`) over them.
+
+    Attributes
+    ----------
+    datasets : list of str
+        Their names.
+    rankers : list of str
+        Their names.
+    learners : list of str
+        Their names.
+    scale : str
+        The metric.
+    optimistic : bool
+        Features were ranked once on all rows.
+    placement : DataFrame
+        For each learner and ranker, the mean of `Comparison.placement`.
+    placement_deviation : DataFrame
+        Its deviation.
+    placement_at_best : DataFrame
+        The same mean of `Comparison.placement_at_best`.
+    placement_at_best_deviation : DataFrame
+        Its deviation.
+    losses : dict of DataFrame
+        For each kind of loss in `Comparison.losses`: a row for each data set, then "mean" and
+        "deviation".
+    friedman : DataFrame
+        For each learner, whether the rankers' placements differ: statistic, p_value, and
+        critical_difference, the least gap in mean rank that Nemenyi's test accepts at 5%.
+    mean_ranks : DataFrame
+        For each learner and ranker, the mean rank of the placements, as the test uses.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import combine_comparisons, compare
+    >>> study = compare(*load_iris(return_X_y=True), ["lr", "nb"], "nb", [1, 2])
+    >>> combine_comparisons({"a": study, "b": study}).datasets
+    ['a', 'b']
+    """
 
     datasets: list[str]
     rankers: list[str]
     learners: list[str]
     scale: str
     optimistic: bool
-    placement: pd.DataFrame  # learner x ranker
+    placement: pd.DataFrame
     placement_deviation: pd.DataFrame
     placement_at_best: pd.DataFrame
     placement_at_best_deviation: pd.DataFrame
-    # For each kind of loss in `Comparison.losses`: a row a data set, then "mean" and "deviation".
     losses: dict[str, pd.DataFrame]
-    # A row a learner: whether the rankers' placements differ. Columns: statistic, p_value, and
-    # critical_difference, the least gap in mean rank that Nemenyi's test accepts at 5%.
     friedman: pd.DataFrame
-    mean_ranks: pd.DataFrame  # learner x ranker: the ranks of the placements, as the test uses
+    mean_ranks: pd.DataFrame
 
     @property
     def loss(self) -> pd.DataFrame:

@@ -20,23 +20,58 @@ _DIRECTIONS = np.array(["", "positive", "negative"])  # indexed by 0, 1 and -1
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Ranking(Result):
-    """Every feature's score and rank. Arrays follow the input's column order."""
+    """Every feature's score and rank. Arrays follow the input's column order.
+
+    Attributes
+    ----------
+    method : str
+        The method, with its options.
+    scale : str
+        The unit of the scores, such as "AUC".
+    names : list of str
+        Every feature, in the input's column order.
+    scores : ndarray
+        Larger is better. For a greedy method, its criterion, and NaN where unpicked.
+    ranks : ndarray
+        1 is best, and ties share their mean rank.
+    missing : ndarray
+        The share of missing cells.
+    direction : ndarray of int
+        1 if the target (or the chance of the last class) rises with the feature, and -1 if it
+        falls. 0 if the effect is not monotone, the feature is categorical or the classes are
+        more than two.
+    spread : ndarray or None
+        The standard deviation of the score over folds; for `auto` without folds, its standard
+        error.
+    picks : ndarray or None
+        A greedy method's order of picking, with 0 where unpicked.
+    members : dict of ndarray
+        The scores of an ensemble's members.
+    cuts : list or None
+        Each feature's cut points, where the method makes bins; None for a category.
+    findings : tuple of Finding
+        What the audit says of the top features.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> rank(*load_iris(return_X_y=True), "anova").top(2)
+    ['x2', 'x3']
+    """
 
     method: str
-    scale: str  # the unit of the scores, such as "AUC"
+    scale: str
     names: list[str]
-    scores: np.ndarray  # larger is better; a greedy method's criterion, NaN where unpicked
-    ranks: np.ndarray  # 1 is best, and ties share their mean rank
-    missing: np.ndarray  # the share of missing cells
-    # 1 if the target (or the chance of the last class) rises with the feature, -1 if it falls,
-    # 0 if the effect is not monotone, the feature categorical or the classes more than two.
+    scores: np.ndarray
+    ranks: np.ndarray
+    missing: np.ndarray
     direction: np.ndarray
-    # The standard deviation of the score over folds; for `auto` without folds, its standard error.
     spread: np.ndarray | None = None
-    picks: np.ndarray | None = None  # a greedy method's order of picking, 0 where unpicked
-    members: dict[str, np.ndarray] = field(default_factory=dict)  # an ensemble's members' scores
-    cuts: list[Any] | None = None  # cut points, where the method discretises; None for categories
-    findings: tuple[Any, ...] = ()  # what the audit says of the top features
+    picks: np.ndarray | None = None
+    members: dict[str, np.ndarray] = field(default_factory=dict)
+    cuts: list[Any] | None = None
+    findings: tuple[Any, ...] = ()
 
     def top(self, k: int = 10) -> list[str]:
         """The names of the `k` best features, best first. Tied ones come in order of name."""

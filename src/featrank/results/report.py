@@ -70,14 +70,53 @@ class FeatureDetail:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Report(Result):
-    """Every study of one table, and what they come to. A study that could not run is None."""
+    """Every study of one table, and what they come to. A study that could not run is None.
+
+    Attributes
+    ----------
+    title : str
+        The page's title.
+    headline : str
+        The answer in one sentence.
+    answer : tuple
+        Its parts, each with a topic, a tone, a figure and a text.
+    methods : str
+        A paragraph for a paper.
+    fingerprint : str
+        The SHA-256 of the names, cells, target, weights and groups.
+    shortcuts : dict of str
+        For each section, how it was cut down or why it is missing.
+    ranking : Ranking
+        Every feature's score.
+    selection : Selection or None
+        The features that are reliable alone.
+    interactions : tuple
+        Pairs and triples of features that say more together than alone.
+    stability : Stability or None
+        How much the list moves when the rows change.
+    agreement : Agreement or None
+        How alike the methods rank.
+    comparison : Comparison or None
+        What a model of the top features scores.
+    audit : Audit
+        Leaks, IDs and features that repeat each other.
+    details : tuple
+        The distributions and fitted curves of the top features.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import report
+    >>> report(*load_iris(return_X_y=True), n_resamples=10).selection.cut
+    'fdr'
+    """
 
     title: str
     headline: str
     answer: tuple[Statement, ...]
-    methods: str  # a paragraph for a paper
-    fingerprint: str  # SHA-256 of the names, cells, target, weights and groups
-    shortcuts: dict[str, str]  # by section: how it was cut down, or why it is missing
+    methods: str
+    fingerprint: str
+    shortcuts: dict[str, str]
     ranking: Ranking
     selection: Selection | None
     interactions: tuple[Interaction, ...]
@@ -142,7 +181,7 @@ class Report(Result):
 
     def to_html(self) -> str:
         """The page: one file that needs no network."""
-        from featrank.reporting import render
+        from featrank.reporting.page import render
 
         return render(self)
 

@@ -19,24 +19,62 @@ _BOUNDS = "Shuffling stops once a feature is sure to be kept, so its p and q are
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Selection(Result):
-    """The features to keep. Arrays have an entry for every feature, in the input's column order."""
+    """The features to keep. Arrays have an entry for every feature, in the input's column order.
+
+    Attributes
+    ----------
+    method : str
+        The method, with its options.
+    scale : str
+        The unit of the scores, such as "AUC".
+    cut : str
+        "k", "fraction", "threshold", "min_frequency", "probes", "fdr", "fwer", "auto",
+        "min_gain", or "subset" for a method's own choice.
+    level : float or None
+        The value given for the cut.
+    explanation : str
+        Why these features, or why none, in plain sentences.
+    features : list of str
+        All of them. `names` has those kept.
+    mask : ndarray of bool
+        True for those kept.
+    scores : ndarray
+        Larger is better.
+    ranks : ndarray
+        1 is best.
+    p_values : ndarray or None
+        By permutation. They err on the large side.
+    q_values : ndarray or None
+        The p-values, adjusted for the cut: fdr or fwer.
+    n_permutations : ndarray or None
+        How many shuffles each p-value rests on.
+    frequency : ndarray or None
+        For min_frequency, the share of half-samples that chose each feature.
+    findings : tuple of Finding
+        What the audit says of the best features kept.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import select
+    >>> select(*load_iris(return_X_y=True), "anova", k=2).mask.tolist()
+    [False, False, True, True]
+    """
 
     method: str
-    scale: str  # the unit of the scores, such as "AUC"
-    # "k", "fraction", "threshold", "min_frequency", "probes", "fdr", "fwer", "auto", "min_gain",
-    # or "subset" for a method's own choice
+    scale: str
     cut: str
-    level: float | None  # the value given for the cut
-    explanation: str  # why these features, or why none, in plain sentences
-    features: list[str]  # all of them
-    mask: np.ndarray  # True for those kept
+    level: float | None
+    explanation: str
+    features: list[str]
+    mask: np.ndarray
     scores: np.ndarray
     ranks: np.ndarray
-    p_values: np.ndarray | None = None  # by permutation; they err on the large side
-    q_values: np.ndarray | None = None  # p-values adjusted for the cut, fdr or fwer
-    n_permutations: np.ndarray | None = None  # how many each p-value rests on
-    frequency: np.ndarray | None = None  # for min_frequency
-    findings: tuple[Any, ...] = ()  # what the audit says of the best features kept
+    p_values: np.ndarray | None = None
+    q_values: np.ndarray | None = None
+    n_permutations: np.ndarray | None = None
+    frequency: np.ndarray | None = None
+    findings: tuple[Any, ...] = ()
 
     @property
     def names(self) -> list[str]:

@@ -41,27 +41,75 @@ def _gained(value: Any, shuffled: Any) -> Any:
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Stability(Result):
-    """How a method's answer moves when the rows change. Arrays follow the input's column order."""
+    """How a method's answer moves when the rows change. Arrays follow the input's column order.
+
+    Attributes
+    ----------
+    method : str
+        The method, with its options.
+    scheme : str
+        "subsample", "bootstrap", "halves" or "train_test".
+    n_resamples : int
+        How many rankings were compared.
+    k : int or None
+        The size of the sets compared; None for a subset method's own subsets.
+    names : list of str
+        Every feature, in the input's column order.
+    nogueira : float
+        1 for identical sets, and 0 for random ones.
+    nogueira_interval : tuple of float
+        The 95% limits of the Monte Carlo error on this one table.
+    shuffled : float
+        The mean of `nogueira` over shuffles of the labels, under the same scheme.
+    shuffled_limit : float
+        What 95% of shuffles stay under.
+    s_r : float
+        The mean S_R distance between rankings.
+    shuffled_s_r : float
+        The same under shuffled labels.
+    tied_share : float
+        The mean share of features that tie with another, which lowers S_R.
+    mean_size : float
+        The mean size of the sets.
+    frequency : ndarray
+        The share of sets that hold each feature. Ties share their places.
+    rank_interval : ndarray of shape (features, 2)
+        The middle 95% of the places that each took or tied for.
+    mean_rank : ndarray
+        Each feature's mean rank.
+    ranks : ndarray
+        The consensus: 1 for the best mean rank.
+    curve : DataFrame
+        For the top k at several k: nogueira, low, high and shuffled.
+    group : ndarray or None
+        If counted by redundancy group, each feature's group, whose figures it carries.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import stability
+    >>> stability(*load_iris(return_X_y=True), "anova", k=2).verdict
+    'stable'
+    """
 
     method: str
-    scheme: str  # "subsample", "bootstrap", "halves" or "train_test"
+    scheme: str
     n_resamples: int
-    k: int | None  # the size of the sets compared; None for a subset method's own subsets
+    k: int | None
     names: list[str]
-    nogueira: float  # 1 for identical sets, 0 for random ones
-    nogueira_interval: tuple[float, float]  # 95%, of the Monte Carlo error on this one table
-    shuffled: float  # the mean of `nogueira` over shuffles of the labels, under the same scheme
-    shuffled_limit: float  # what 95% of shuffles stay under
-    s_r: float  # the mean S_R distance between rankings
+    nogueira: float
+    nogueira_interval: tuple[float, float]
+    shuffled: float
+    shuffled_limit: float
+    s_r: float
     shuffled_s_r: float
-    tied_share: float  # the mean share of features that tie with another, which lowers S_R
-    mean_size: float  # of the sets
-    frequency: np.ndarray  # the share of sets that hold each feature; ties share their places
-    rank_interval: np.ndarray  # (features, 2): the middle 95% of the places it took or tied for
+    tied_share: float
+    mean_size: float
+    frequency: np.ndarray
+    rank_interval: np.ndarray
     mean_rank: np.ndarray
-    ranks: np.ndarray  # the consensus: 1 for the best mean rank
-    curve: pd.DataFrame  # k, nogueira, low, high, shuffled: for the ranking's top k
-    # If counted by redundancy group: each feature's group, whose figures it carries.
+    ranks: np.ndarray
+    curve: pd.DataFrame
     group: np.ndarray | None = None
 
     @property
@@ -150,7 +198,20 @@ class Stability(Result):
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Stabilities(Result):
-    """Several methods on the same resamples. Index it by method or position for a `Stability`."""
+    """Several methods on the same resamples. Index it by method or position for a `Stability`.
+
+    Attributes
+    ----------
+    results : dict of Stability
+        One for each method, in the order given.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import stability
+    >>> stability(*load_iris(return_X_y=True), ["anova", "nb"], k=2)["nb"].top(2)
+    ['x3', 'x2']
+    """
 
     results: dict[str, Stability]
 

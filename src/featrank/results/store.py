@@ -20,7 +20,6 @@ import numpy as np
 
 import featrank.results
 from featrank._errors import InputError
-from featrank.results.base import Result
 
 FORMAT = "featrank"
 FORMAT_VERSION = 1
@@ -29,7 +28,7 @@ _OPENING = f'{{"format":"{FORMAT}"'
 _FLAT = {str, int, bool, type(None)}
 
 
-def dumps(result: Result) -> str:
+def dumps(result: Any) -> str:
     """`result` as strict JSON, in ASCII."""
     document = {"format": FORMAT, "format_version": FORMAT_VERSION, "result": _encode(result)}
     return json.dumps(document, allow_nan=False, separators=(",", ":")) + "\n"
@@ -43,12 +42,30 @@ def write_text(text: str, path: str | PathLike[str]) -> None:
         draft.write_bytes(text.encode(errors="backslashreplace"))
 
 
-def save(result: Result, path: str | PathLike[str]) -> None:
+def save(result: Any, path: str | PathLike[str]) -> None:
     write_text(dumps(result), path)
 
 
 def load(path: str | PathLike[str]) -> Any:
-    """Read back a result that `save` or `--format json` wrote. Nothing in the file is run."""
+    """Read back a result that `save` or `--format json` wrote. Nothing in the file is run.
+
+    Parameters
+    ----------
+    path : path
+        The JSON file, from this or any earlier release.
+
+    Returns
+    -------
+    Result
+        The result, as the class that it was saved from.
+
+    Examples
+    --------
+    >>> from featrank import load, rank
+    >>> rank([[1, 5], [2, 3], [7, 4], [8, 5]], list("aabb"), "anova").save("ranking.json")
+    >>> load("ranking.json").top(1)
+    ['x0']
+    """
     name = repr(str(path))
     foreign = f"{name} is not a saved featrank result. To read a table, use featrank.read."
     try:
@@ -76,7 +93,7 @@ def load(path: str | PathLike[str]) -> Any:
         result = _decode(document["result"])
     except Exception as error:  # NumPy, pandas and the results each refuse in their own way
         raise InputError(f"{name} is damaged: {error!r}. Save the result again.") from error
-    if not isinstance(result, Result):
+    if not isinstance(result, _records()["Result"]):
         raise InputError(foreign)
     return result
 

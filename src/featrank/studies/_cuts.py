@@ -8,21 +8,28 @@ from typing import Any
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._data.copies import rearranged
+from featrank._engine.engine import Engine
+from featrank._engine.job import Job
+from featrank._engine.method import Scores
 from featrank._errors import InputError
+from featrank._options.studies import Resampling
 from featrank._order import best_first, mean_ranks
 from featrank._resampling.shuffles import Shuffler
 from featrank._text import counted
 from featrank.measures import top_memberships
 from featrank.methods import Method, as_method
-from featrank.methods._base import Scores
-from featrank.methods._engine import Engine
-from featrank.studies._job import Job
 from featrank.studies._permutation import PermutationTest, matched_from, passes
-from featrank.studies._resampling import Resampling, Series, check_memory, scored, with_picks
+from featrank.studies._resampling import (
+    DrawSeries,
+    check_memory,
+    real_series,
+    scored,
+    shuffled_series,
+)
 
 _CHECK_SHUFFLES = 3
-_LOWEST_RATE, _MOST_SHUFFLES = 1e-6, 1e9
 _NOT_PROOF = (
     "That does not prove that none matters: weak effects need more rows, and features that "
     "matter only together need a method such as relieff."
@@ -51,7 +58,7 @@ def by_size(job: Job, ranks: np.ndarray, k: int) -> Kept:
     if len(tied) == places:
         return Kept(ranks <= edge, explanation)
     second = as_method("anova", job.target.task)
-    seconds = mean_ranks(job.engine.take(tied).score([second], job.draw)[0].merits[0])
+    seconds = mean_ranks(job.take(tied).score(second).merits[0])
     chosen = best_first(seconds, [names[j] for j in tied], places)
     mask[tied[chosen]] = True
     last = seconds[chosen[-1]]
@@ -90,7 +97,7 @@ def by_error_rate(job: Job, method: Method, rate: str, level: float, most: int |
             f"min_frequency or probes{own}. For {rate}, use a single-variable method such as "
             "auto, lr or anova."
         )
-    lowest = max(_LOWEST_RATE, job.table.n_columns / _MOST_SHUFFLES)
+    lowest = max(budgets.LOWEST_RATE, job.table.n_columns / budgets.MOST_SHUFFLES)
     if level < lowest:
         raise InputError(
             f"{rate}={level:g} would take too many shuffles. With "
@@ -207,14 +214,14 @@ def by_frequency(job: Job, method: Method, least: float, k: int | None, n_resamp
         )
     check_memory(job, n_resamples, 64)
     if not method.subset:
-        method = with_picks(method, k or _set_size(method, least, 0, n_columns))
+        method = method.with_picks(k or _set_size(method, least, 0, n_columns))
 
-    def answers(series: Series, count: int) -> np.ndarray:
+    def answers(series: DrawSeries, count: int) -> np.ndarray:
         found = (each[0] for _, each in scored(job, [method], series, count))
         return np.concatenate([s.selected if method.subset else s.merits for s in found])
 
-    real = answers(resampling.real(job), n_resamples)
-    shuffled = answers(resampling.shuffled(job, n_resamples), _CHECK_SHUFFLES * n_resamples)
+    real = answers(real_series(job, resampling), n_resamples)
+    shuffled = answers(shuffled_series(job, resampling, n_resamples), _CHECK_SHUFFLES * n_resamples)
     best_of_noise = np.median(np.fmax.reduce(shuffled, axis=1).astype(np.float64))
 
     def frequencies(merits: np.ndarray) -> tuple[int | None, np.ndarray]:

@@ -21,19 +21,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._data.copies import rearranged
+from featrank._engine.engine import Engine
+from featrank._engine.job import Job
 from featrank._resampling.draws import Draws
 from featrank._resampling.shuffles import Shuffler
-from featrank.methods._base import ColumnMethod, Method
-from featrank.methods._engine import Engine
-from featrank.studies._job import Job
+from featrank.methods._base import Method
 
 _TIE = 1e-9  # relative: equal statistics can differ by the order of a sum
-_HELD_CELLS = 1 << 23  # of copies, in memory at once
-_SPARE_WORK = 1 << 24  # cells times shuffles that are spent on precision beyond the decision
-_LARGE_TABLE = 1 << 25  # cells
-_TALL = 10_000  # rows
-_MOST_PLAIN_WORK = 1 << 31  # rows times shuffles, where they cannot be crossed
 _SHARP = 0.005  # a q-value that need not be known better
 _PILOT = 48
 
@@ -58,13 +54,6 @@ def passes(q_values: np.ndarray, level: float) -> np.ndarray:
     return q_values <= level * (1 + 1e-12)
 
 
-def _is_quick(method: Method) -> bool:
-    """Whether a score is about one pass over a column, with no model to fit in each fold."""
-    if method.parts():
-        return all(map(_is_quick, method.parts()))
-    return isinstance(method, ColumnMethod) and not hasattr(method, "metric")
-
-
 def matched_from(observed: np.ndarray) -> np.ndarray:
     """The least value that counts as matching each observed one."""
     return np.where(observed > 0, observed * (1 - _TIE), observed * (1 + _TIE)) - 1e-13
@@ -81,11 +70,10 @@ class PermutationTest:
         self.observed = self._merits(job.engine, job.draw)[0]
         # The plan follows from the table's shape alone, so storage and threads cannot change it.
         cells = job.table.n_rows * job.table.n_columns
-        quick = _is_quick(statistic)
-        self._spare = _SPARE_WORK if quick else 0
+        self._spare = budgets.SPARE_WORK if statistic.quick else 0
         # More hits make p-values near the cut more precise, at a cost in proportion.
-        self._hits = 10 if quick and cells <= _LARGE_TABLE else 5
-        if job.table.n_rows > _TALL and cells > _LARGE_TABLE / 16:
+        self._hits = 10 if statistic.quick and cells <= budgets.FEWER_HITS_CELLS else 5
+        if job.table.n_rows > budgets.DEAR_SHUFFLE_ROWS and cells > budgets.FEWER_HITS_CELLS / 16:
             self._hits = 3
         self._affordable = min(self._spare // cells, 2048)
 
@@ -104,7 +92,7 @@ class PermutationTest:
         n_rows, n_columns = self.job.table.n_rows, self.job.table.n_columns
         enough = max(1.5 * n_columns / level, 10_000 if self._spare else 0)
         if most is None and not self.shuffler.one_to_one:
-            most = min(math.ceil(enough), max(_MOST_PLAIN_WORK // n_rows, 10_000))
+            most = min(math.ceil(enough), max(budgets.UNCROSSED_WORK // n_rows, 10_000))
         rounds = list(self._rounds(enough, math.inf if most is None else most + 1))
 
         matches, counts = np.zeros((2, n_columns), np.int64)
@@ -133,7 +121,7 @@ class PermutationTest:
         copies, shuffles = 1, int(min(max(self._affordable // 32, 1) * 32, most))
         yield range(1), range(1, shuffles)
         # Until then a copy, which must be sorted, would cost more than it saves.
-        plain = 1024 if self.job.table.n_rows <= _TALL else 128
+        plain = 1024 if self.job.table.n_rows <= budgets.DEAR_SHUFFLE_ROWS else 128
         while copies * shuffles < enough and (copies * (shuffles + 1)) <= most:
             room = 2 * copies * shuffles <= most
             if self.shuffler.one_to_one and room and shuffles >= max(plain, 4 * copies):
@@ -157,7 +145,7 @@ class PermutationTest:
         """Runs of `columns` in runs of `copies`, each small enough to be sorted once and kept."""
         table = self.job.table
         sizes = table.sizes()[columns] + 16
-        room = self.job.runner.memory.most(max(_HELD_CELLS, 8 * int(sizes.max())), 40)
+        room = self.job.runner.memory.most(max(budgets.COPIED_CELLS, 8 * int(sizes.max())), 40)
         together = int(np.clip(room // sizes.max(), 1, len(copies)))
         starts = np.flatnonzero(np.diff((np.cumsum(sizes) - sizes) * together // room, prepend=-1))
         for span in (slice(*ends) for ends in pairwise([*starts, len(columns)])):

@@ -3,61 +3,40 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from numbers import Real
-from typing import Any
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-from featrank._errors import InputError, check_choice, check_count
+from featrank._engine.job import Job
+from featrank._engine.method import Scores
+from featrank._options.studies import Resampling
 from featrank._resampling.draws import Draws
 from featrank._resampling.folds import Folds
-from featrank._resampling.resamples import SCHEMES, resampled
+from featrank._resampling.resamples import resampled
 from featrank._resampling.shuffles import Shuffler
-from featrank.methods import Method, as_method
-from featrank.methods._base import Scores
-from featrank.methods._information.greedy import USUAL_PICKS, Greedy
-from featrank.studies._job import Job
+from featrank.methods import Method
 
-MOST_RESAMPLES = 10_000
-Series = Callable[[int, int], Draws]  # a run of draws, by start and stop
+DrawSeries = Callable[[int, int], Draws]  # a run of draws, by start and stop
 
 
-@dataclass(frozen=True)
-class Resampling:
-    """How to resample. `fraction` is the share of the rows in a subsample."""
+def real_series(job: Job, how: Resampling) -> DrawSeries:
+    return partial(resampled, job.draw, how, int(job.rng("resamples").integers(2**31)))
 
-    scheme: str = "subsample"
-    n_resamples: int = 100
-    fraction: float = 0.5
 
-    def __post_init__(self) -> None:
-        check_choice("scheme", self.scheme, SCHEMES)
-        check_count("n_resamples", self.n_resamples, least=2, most=MOST_RESAMPLES)
-        check_share("fraction", self.fraction)
-        if self.scheme == "halves" and self.n_resamples % 2:
-            raise InputError("Halves come in pairs, so n_resamples must be even.")
+def shuffled_series(job: Job, how: Resampling, each: int) -> DrawSeries:
+    """`each` resamples under one shuffle of the labels, then as many under the next."""
+    shuffler = Shuffler(job.draw)
+    labels, rows = job.rng("shuffled resamples").integers(2**31, size=2).tolist()
 
-    def real(self, job: Job) -> Series:
-        seed = int(job.rng("resamples").integers(2**31))
-        return lambda start, stop: resampled(
-            job.draw, self.scheme, self.fraction, seed, start, stop
-        )
+    def series(start: int, stop: int) -> Draws:
+        parts = []
+        for number in range(start // each, -(-stop // each)):
+            run = max(start, number * each), min(stop, (number + 1) * each)
+            parts.append(resampled(shuffler.one(labels, number + 1), how, rows, *run))
+        return joined(parts)
 
-    def shuffled(self, job: Job, each: int) -> Series:
-        """`each` resamples under one shuffle of the labels, then as many under the next."""
-        shuffler = Shuffler(job.draw)
-        labels, rows = job.rng("shuffled resamples").integers(2**31, size=2).tolist()
-
-        def series(start: int, stop: int) -> Draws:
-            parts = []
-            for number in range(start // each, -(-stop // each)):
-                run = max(start, number * each), min(stop, (number + 1) * each)
-                draw = shuffler.one(labels, number + 1)
-                parts.append(resampled(draw, self.scheme, self.fraction, rows, *run))
-            return joined(parts)
-
-        return series
+    return series
 
 
 def joined(parts: Sequence[Draws]) -> Draws:
@@ -72,7 +51,7 @@ def joined(parts: Sequence[Draws]) -> Draws:
 
 
 def scored(
-    job: Job, methods: Sequence[Method], series: Series, count: int
+    job: Job, methods: Sequence[Method], series: DrawSeries, count: int
 ) -> Iterator[tuple[slice, list[Scores]]]:
     """Each batch of the first `count` draws, with every method's scores."""
     batches = list(job.engine.batches(count))
@@ -92,24 +71,6 @@ def check_memory(job: Job, n_resamples: int, bytes_each: int) -> None:
     job.runner.memory.require(bytes_each * n_resamples * n_features, work, "Use fewer resamples.")
 
 
-def with_picks(method: Method, k: int) -> Method:
-    """The method, set to make at least `k` picks if it is a greedy one."""
-    if isinstance(method, Greedy) and k > (method.n or USUAL_PICKS):
-        return replace(method, n=k)
-    return method
-
-
-def as_methods(given: Any) -> list[Method]:
-    """A list of distinct methods."""
-    methods = [as_method(one) for one in given]
-    if not methods:
-        raise InputError("The list of methods is empty.")
-    for i, method in enumerate(methods):
-        if method in methods[:i]:
-            raise InputError(f"The method {method} is listed twice. Give each once.")
-    return methods
-
-
 def labels_of(methods: Sequence[Method]) -> list[str]:
     """The methods' names, numbered where they are alike, as two lambdas would be."""
     names = list(map(str, methods))
@@ -122,11 +83,3 @@ def labels_of(methods: Sequence[Method]) -> list[str]:
 def default_k(n_features: int) -> int:
     """30, or a third of the features, since a top that holds most of them cannot differ."""
     return int(np.clip(n_features // 3, 1, 30))
-
-
-def check_share(option: str, value: object, *, whole: bool = False) -> None:
-    """Refuse a `value` that is not a number above 0 and below 1, or up to 1 if `whole`."""
-    share = float(value) if isinstance(value, Real) and not isinstance(value, bool) else -1
-    if not (0 < share < 1 or (whole and share == 1)):
-        top = "at most 1" if whole else "below 1"
-        raise InputError(f"{option} must be a number above 0 and {top}, not {value!r}.")

@@ -2,19 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Unpack
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from featrank import measures
+from featrank._engine.job import Job, prepare, study
 from featrank._errors import InputError, check_count
 from featrank._order import best_first
 from featrank.measures._inputs import tie_sizes
 from featrank.methods import REGISTRY, Method, as_method
+from featrank.methods._parse import as_methods
 from featrank.results.agreement import Agreement
-from featrank.studies._job import Job, Options, prepare
-from featrank.studies._resampling import as_methods, default_k, labels_of, with_picks
+from featrank.studies._resampling import default_k, labels_of
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,45 +22,57 @@ if TYPE_CHECKING:
 _USUAL = ("lr", "nb", "knn", "adaboost", "rf", "anova", "info_gain")
 
 
+@study()
 def agreement(
-    X: Any, y: Any, methods: Any = None, *, k: int | None = None, **options: Unpack[Options]
+    X: Any, y: Any = None, methods: Any = None, *, k: int | None = None, **options: Any
 ) -> Agreement:
     """Rank the table with each of `methods`, on the same folds, and compare every pair.
 
-    Gives Spearman's correlation, and the shares of the top and of the bottom `k` in common. `k` is
-    30 by default, or a third of the features if that is less. Tied features share their places.
-    By default the methods are the quick single-variable ones that suit the target.
+    Parameters
+    ----------
+    methods : list, optional
+        Two or more of anything that `rank` takes as a method. By default, the quick single-
+        variable ones that suit the target.
+    k : int, optional
+        The size of the top and of the bottom: 30, or a third of the features if that is less.
+        Tied features share their places.
 
+    Returns
+    -------
+    Agreement
+        Spearman's correlation of each pair, and the shares of their top and bottom in common.
+
+    Examples
+    --------
     >>> from sklearn.datasets import load_wine
+    >>> from featrank import agreement
     >>> agreement(*load_wine(return_X_y=True), ["anova", "info_gain"], k=4).top.shape
     (2, 2)
     """
     if methods is not None and (not isinstance(methods, list | tuple) or len(methods) < 2):
         raise InputError("Agreement needs a list of two or more methods, such as ['nb', 'knn'].")
-    chosen = None if methods is None else as_methods(methods)
-    return agreement_job(prepare(X, y, options), chosen, k)
+    job = prepare(X, y, options)
+    usual = (key for key in _USUAL if job.target.task in REGISTRY[key].tasks)
+    chosen = as_methods(methods or usual, job.metric)
+    return agreement_job(job, dict(zip(labels_of(chosen), chosen, strict=True)), k)
 
 
-def agreement_job(
-    job: Job, methods: Sequence[Method] | None = None, k: int | None = None
-) -> Agreement:
-    """The agreement on all rows of a prepared job."""
+def agreement_job(job: Job, methods: dict[str, Method], k: int | None = None) -> Agreement:
+    """The agreement of some methods, by label, on all rows of a prepared job."""
     import pandas as pd
 
     task, names, notes = job.target.task, job.table.names, list(job.notes)
-    if methods is None:
-        methods = [REGISTRY[key]() for key in _USUAL if task in REGISTRY[key].tasks]
     if k is None:
         k = default_k(len(names))
     check_count("k", k)
     if k >= len(names):
         k = len(names)
         notes.append(f"The top and bottom {k:,} hold every feature. A smaller k would say more.")
-    fitted = [with_picks(as_method(method, task), k) for method in methods]
+    fitted = [as_method(method, task).with_picks(k) for method in methods.values()]
     answers = job.engine.score(fitted, job.draw)
     ranks = measures.mean_ranks([scores.merits[0] for scores in answers])
-    labels = labels_of(methods)
-    for label, tie in zip(labels, tie_sizes(ranks).max(axis=1), strict=True):
+    labels, in_full = list(methods), labels_of(list(methods.values()))
+    for label, tie in zip(in_full, tie_sizes(ranks).max(axis=1), strict=True):
         if tie > max(len(names) / 2, 1):
             notes.append(
                 f"{label} ties {tie:,} of the {len(names):,} features, which holds down its "
@@ -83,7 +95,7 @@ def agreement_job(
         top=matrix("top_overlap", k=k),
         bottom=matrix("bottom_overlap", k=k),
         disagreements=_disagreements(ranks, k, labels, names),
-        settings={"methods": labels, **job.settings, "k": int(k)},
+        settings={"methods": in_full, **job.settings, "k": int(k)},
         notes=tuple(notes),
     )
 

@@ -2,22 +2,23 @@
 
 from __future__ import annotations
 
-import math
-from dataclasses import dataclass, replace
-from numbers import Real
-from typing import TYPE_CHECKING, Any, Unpack, cast
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from featrank._errors import InputError, check_count
+from featrank import _budgets as budgets
+from featrank._engine.job import Job, prepare, study
+from featrank._errors import check_count
+from featrank._options import picked
+from featrank._options.studies import Cut, checked_cut
 from featrank._order import best_first, mean_ranks
 from featrank._text import counted
 from featrank.methods import Method, as_method
+from featrank.methods._parse import as_methods, with_metric
 from featrank.results.selection import Selection
 from featrank.studies import _cuts
 from featrank.studies._cuts import Kept
-from featrank.studies._job import Job, Options, prepare
-from featrank.studies._resampling import Resampling, check_share, with_picks
 from featrank.studies.audit.findings import findings_for
 
 if TYPE_CHECKING:
@@ -25,76 +26,15 @@ if TYPE_CHECKING:
 
 DEFAULT_FDR = 0.05
 _PROBES_A_FEATURE, _MOST_PROBES_A_FEATURE = 20, 10_000
-_INSPECTED, _TOP = 100, 10
-_BY_REPRESENTATIVE = ("fdr", "min_frequency", "auto", "min_gain")
-_CUTS = ("min_frequency", "min_gain", "k", "fraction", "threshold", "probes", "fdr", "fwer")
+_TOP = 10
+_BY_CURVE = ("auto", "min_gain")
+_BY_REPRESENTATIVE = ("fdr", "min_frequency", *_BY_CURVE)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Cut:
-    """Where to cut, as `select` takes it."""
-
-    k: int | str | None = None
-    fraction: float | None = None
-    threshold: float | None = None
-    min_frequency: float | None = None
-    probes: int | bool | None = None
-    fdr: float | None = None
-    fwer: float | None = None
-    min_gain: float | None = None
-    one_per_group: bool = False
-    n_resamples: int = 100
-    max_permutations: int | None = None
-
-    def __post_init__(self) -> None:
-        given = self._given()
-        automatic = isinstance(self.k, str) and self.k == "auto"
-        allowed = ["min_gain", "k"] if automatic else ["min_frequency", "k"]
-        if len(given) > 1 and given != allowed:
-            raise InputError(f"Give one cut, not {' and '.join(given)}.")
-        if self.k is not None and not automatic:
-            check_count("k, unless it is 'auto',", self.k)
-        for name in ("fraction", "min_frequency", "fdr", "fwer"):
-            if name in given:
-                check_share(name, getattr(self, name), whole=name in ("fraction", "min_frequency"))
-        for name in ("threshold", "min_gain"):
-            value = getattr(self, name)
-            if name in given and not (isinstance(value, Real) and math.isfinite(value)):
-                raise InputError(f"{name} must be a number, not {value!r}.")
-        if "probes" in given and self.probes is not True:
-            check_count("probes, unless it is True,", self.probes)
-        if self.max_permutations is not None:
-            check_count("max_permutations", self.max_permutations)
-        Resampling(n_resamples=self.n_resamples)
-
-    def _given(self) -> list[str]:
-        values = {name: getattr(self, name) for name in _CUTS}
-        return [name for name, value in values.items() if value is not None and value is not False]
-
-    def kind(self, method: Method) -> str:
-        """The cut that applies."""
-        kind = [*self._given(), "subset" if method.subset else "fdr"][0]
-        return "auto" if kind == "k" and isinstance(self.k, str) else kind
-
-    def level(self, method: Method, n_columns: int) -> Any:
-        """The number that goes with the cut, if any does."""
-        kind = self.kind(method)
-        level = getattr(self, kind, None)
-        if kind == "probes":
-            level = _PROBES_A_FEATURE * n_columns if level is True else level
-            check_count("probes", level, most=_MOST_PROBES_A_FEATURE * n_columns)
-        if level is None:
-            return DEFAULT_FDR if kind == "fdr" else None
-        return int(level) if kind in ("k", "probes") else float(level)
-
-    def repeats(self, method: Method) -> bool:
-        """Whether the table is scored more than once, so that sorted columns are worth keeping."""
-        return self.kind(method) not in ("k", "fraction", "threshold", "subset")
-
-
-def select(
+@study(Cut)
+def select(  # noqa: PLR0913
     X: Any,
-    y: Any,
+    y: Any = None,
     method: Any = "auto",
     *,
     k: int | str | None = None,
@@ -108,48 +48,58 @@ def select(
     one_per_group: bool = False,
     n_resamples: int = 100,
     max_permutations: int | None = None,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Selection:
-    """Choose the features to keep, by one of these cuts.
+    """Choose the features to keep, by one cut.
 
-    - `fdr`, 0.05 if no cut is given: those linked to the target by a permutation test, of which on
-      average at most this share is false. `fwer` bounds the chance of any false one instead.
-      `max_permutations` limits the work; the test then stays valid, and may find less.
-    - `k` or `fraction`: the best so many. `threshold`: those that score at least this.
-    - `k="auto"`: the fewest that predict within a standard error of the best. `min_gain`: stop when
-      another feature would improve the prediction by less.
-    - `min_frequency`: those in the top `k` of this share of `n_resamples` half-samples. Left out,
-      `k` is chosen so that noise rarely passes.
-    - `probes`: those that beat this many shuffled copies of features, or 20 a feature if True.
+    With none given, it keeps those that a permutation test links to the target at an `fdr` of 0.05,
+    or the subset of a method such as "cfs". With `k="auto"` or `min_gain`, `metric` also scores the
+    models that settle the size.
 
-    A subset method such as "cfs" needs no cut. `one_per_group` keeps only the best of features that
-    repeat each other. Keeping none is a normal result, which `.explanation` explains.
+    Returns
+    -------
+    Selection
+        The features kept. Keeping none is a normal result, which its `explanation` explains.
 
+    Examples
+    --------
     >>> from sklearn.datasets import load_wine
+    >>> from featrank import select
     >>> select(*load_wine(return_X_y=True, as_frame=True), "anova", k=2).names
     ['flavanoids', 'proline']
     """
-    chosen = as_method(method)
-    cut = Cut(
-        k=k,
-        fraction=fraction,
-        threshold=threshold,
-        min_frequency=min_frequency,
-        probes=probes,
-        fdr=fdr,
-        fwer=fwer,
-        min_gain=min_gain,
-        one_per_group=one_per_group,
-        n_resamples=n_resamples,
-        max_permutations=max_permutations,
-    )
-    return select_job(prepare(X, y, options, keep_sorted=cut.repeats(chosen)), chosen, cut)
+    return selection_of(X, y, method, picked(Cut, locals()), options)
+
+
+def selection_of(
+    X: Any, y: Any, method: Any, cut: Cut, options: dict[str, Any], findings: bool = True
+) -> Selection:
+    """`select`, with the cut as a record."""
+    method, kind, metric = as_method(method), checked_cut(cut), options.get("metric")
+    if kind in _BY_CURVE:  # whose models take the metric, even if the method cannot
+        method = with_metric(method, metric)
+    else:
+        (method,) = as_methods([method], metric)
+    repeats = kind not in ("k", "fraction", "threshold") and bool(kind or not method.subset)
+    return select_job(prepare(X, y, options, keep_sorted=repeats), method, cut, findings=findings)
+
+
+def _level(cut: Cut, kind: str, n_columns: int) -> Any:
+    """The number that goes with the cut, if any does."""
+    level = getattr(cut, kind, None)
+    if kind == "probes":
+        level = _PROBES_A_FEATURE * n_columns if level is True else level
+        check_count("probes", level, most=_MOST_PROBES_A_FEATURE * n_columns)
+    if level is None:
+        return DEFAULT_FDR if kind == "fdr" else None
+    return int(level) if kind in ("k", "probes") else float(level)
 
 
 def select_job(job: Job, method: Method, cut: Cut, *, findings: bool = True) -> Selection:
     """The selection on all rows of a prepared job, with the audit's `findings` on the best kept."""
-    fitted, kind = as_method(method, job.target.task), cut.kind(method)
-    names, level = job.table.names, cut.level(method, job.table.n_columns)
+    fitted, names = as_method(method, job.target.task), job.table.names
+    kind = checked_cut(cut) or ("subset" if method.subset else "fdr")
+    level = _level(cut, kind, len(names))
     redundancy = None
     if cut.one_per_group:
         from featrank.studies.audit.redundancy import redundancy_groups
@@ -163,15 +113,15 @@ def select_job(job: Job, method: Method, cut: Cut, *, findings: bool = True) -> 
         # false share. So a member chosen without the target stands for each group.
         candidates = np.sort(redundancy.representatives)
     if kind in _BY_REPRESENTATIVE or kind in ("fwer", "probes"):
-        own = job if candidates is None else replace(job, engine=job.engine.take(candidates, True))
+        own = job if candidates is None else job.take(candidates, keep_sorted=True)
         kept = _widened(_resampled(own, fitted, cut, kind, level), candidates, len(names))
-        size = kept.settings["k"] if kind in ("auto", "min_gain") else None
+        size = kept.settings["k"] if kind in _BY_CURVE else None
     elif kind in ("k", "fraction"):
         size = int(level if kind == "k" else max(1, level * len(names) + 0.5))
     if size is not None:
-        fitted = with_picks(fitted, size if redundancy is None else 3 * size)
+        fitted = fitted.with_picks(size if redundancy is None else 3 * size)
 
-    scores = job.engine.score([fitted], job.draw)[0]
+    scores = job.score(fitted)
     ranks, scale = mean_ranks(scores.merits[0]), fitted.scale(job.target.task)
     if kind == "threshold":
         kept = _cuts.by_threshold(scores.values[0], level, scale)
@@ -224,7 +174,7 @@ def _resampled(job: Job, method: Method, cut: Cut, kind: str, level: Any) -> Kep
 def _findings(job: Job, mask: np.ndarray, ranks: np.ndarray) -> tuple[Any, ...]:
     """Leaks and identifiers among the best kept, and all findings for the very best."""
     names = job.table.names
-    best = best_first(np.where(mask, ranks, np.inf), names, _INSPECTED)[: mask.sum()]
+    best = best_first(np.where(mask, ranks, np.inf), names, budgets.INSPECTED_KEPT)[: mask.sum()]
     top = {names[j] for j in best[:_TOP]}
     return tuple(f for f in findings_for(job, best) if f.feature in top or f.kind in ("leak", "id"))
 

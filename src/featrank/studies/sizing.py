@@ -2,27 +2,21 @@
 
 from __future__ import annotations
 
-from dataclasses import replace
-from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 
+from featrank import _budgets as budgets
+from featrank._engine.job import Job
 from featrank._errors import InputError
 from featrank._text import counted
+from featrank.learners.parse import as_learners
 from featrank.methods import Method, as_method
-from featrank.studies._job import Job
-from featrank.studies.comparison.cells import Bench, mark_grid, ranked_chains
-from featrank.studies.comparison.choices import Marks
-from featrank.studies.comparison.learners import as_learners
-from featrank.studies.comparison.ledger import Ledger
-from featrank.studies.comparison.rankings import rank_training_sets
-from featrank.studies.comparison.splits import make_splits, with_fewer_rows
+from featrank.studies.evaluation.evaluator import Evaluator, Plan
 
 # A line and a forest: whichever does better at a size speaks for it, so interactions count too.
 _LEARNERS = {"linear model": "lr", "forest": "rf:trees=30"}
 _SIZES = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 70, 100)
-_MOST_ROWS = 10_000
 _STRIDE = 6  # sizes fitted at a time while looking for a small gain
 
 
@@ -30,43 +24,32 @@ class Sizing(NamedTuple):
     k: int
     explanation: str
     sizes: list[int]
-    scores: np.ndarray  # AUC or R² at each size
+    scores: np.ndarray  # at each size
     errors: np.ndarray  # its standard error over folds
 
 
-def choose_size(
-    job: Job, method: Method, min_gain: float | None = None, columns: np.ndarray | None = None
-) -> Sizing:
+def choose_size(job: Job, method: Method, min_gain: float | None = None) -> Sizing:
     """The smallest size that scores within one standard error of the best, up to 100.
 
-    With `min_gain`, the size at which one more feature first adds less than that. Features, or just
-    those in `columns`, are ranked inside each training fold.
+    With `min_gain`, the size at which one more feature first adds less than that. Features are
+    ranked inside each training fold.
     """
-    if min_gain is not None and not (isinstance(min_gain, Real) and 0 <= float(min_gain) < 1):
+    if min_gain is not None and not 0 <= min_gain < (1 if job.metric is None else np.inf):
         raise InputError(
             f"min_gain is a gain in AUC or R², from 0 to below 1, such as 0.005, not {min_gain!r}."
         )
-    task, sample = job.target.task, with_fewer_rows(job, _MOST_ROWS)
-    if columns is not None:
-        sample = replace(sample, engine=sample.engine.take(columns, keep=True))
-    largest = min(_SIZES[-1], sample.table.n_columns)
-    splits = make_splits(sample.draw, False, job.rng("inner folds"))
-    bench = Bench(sample.table, sample.draw, splits, as_learners(_LEARNERS, None, task), job.seed)
-    rankers = {"": as_method(method, task)}
-    rankings = rank_training_sets(sample, rankers, splits, largest, False, Ledger())
-    if rankings.errors:
-        raise InputError(f"{method} cannot rank a training fold: {rankings.errors['']}")
+    task, largest = job.target.task, min(_SIZES[-1], job.table.n_columns)
+    sizes = sorted({min(size, largest) for size in _SIZES})
+    rankers, learners = {str(method): as_method(method, task)}, as_learners(_LEARNERS, None, task)
+    evaluator = Evaluator(job, Plan(rankers, learners, sizes, max_rows=budgets.SIZING_ROWS))
 
     def curve(sizes: list[int]) -> np.ndarray:
         """Scores and errors: (2, sizes)."""
-        chains = ranked_chains(bench, rankings.tops[0], sizes)
-        grid = mark_grid(bench, [chains], len(sizes), job.runner, Ledger())
-        marks = Marks.of(grid.scores[:, 0], splits).best_along(0)
-        return np.array([marks.mean, np.nan_to_num(marks.error)])
+        best = evaluator.scores(sizes)[:, 0].best_along(0)
+        return np.array([best.mean, np.nan_to_num(best.error)])
 
-    scale = "AUC" if job.draw.n_classes else "R²"
+    scale = evaluator.metric.name
     if min_gain is None:
-        sizes = sorted({min(size, largest) for size in _SIZES})
         scores, errors = curve(sizes)
         peak = int(np.nanargmax(scores))
         pick = int(np.argmax(scores >= scores[peak] - errors[peak] - 1e-12))

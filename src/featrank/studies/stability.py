@@ -4,34 +4,37 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank import measures
+from featrank._engine.inputs import is_file
+from featrank._engine.job import Job, prepare, study
 from featrank._errors import InputError, check_count, listing
+from featrank._options import names_of
+from featrank._options.reading import ReadOptions
+from featrank._options.studies import Resampling
 from featrank._resampling.folds import Folds
 from featrank._resampling.shuffles import Shuffler
 from featrank._text import counted
 from featrank.measures._inputs import tie_sizes
 from featrank.methods import Method, as_method
+from featrank.methods._parse import as_methods
 from featrank.results.stability import Stabilities, Stability
-from featrank.studies._job import Job, Options, prepare
 from featrank.studies._resampling import (
-    Resampling,
-    Series,
-    as_methods,
+    DrawSeries,
     check_memory,
     default_k,
     joined,
     labels_of,
+    real_series,
     scored,
-    with_picks,
+    shuffled_series,
 )
 
 _FEWEST_SHUFFLES = 5
-_WIDE = 5_000  # features
 
 
 class _Outcomes(NamedTuple):
@@ -41,9 +44,10 @@ class _Outcomes(NamedTuple):
     subsets: np.ndarray | None
 
 
-def stability(
+@study(Resampling)
+def stability(  # noqa: PLR0913
     X: Any,
-    y: Any,
+    y: Any = None,
     method: Any = "auto",
     *,
     k: int | None = None,
@@ -52,30 +56,47 @@ def stability(
     fraction: float = 0.5,
     test: Sequence[Any] | None = None,
     by_group: bool = False,
-    **options: Unpack[Options],
+    **options: Any,
 ) -> Any:
     """Rank many resamples of the rows, and measure how much the top `k` moves.
 
-    `k` is 30 by default, or a third of the features if that is less. A subset method's own subsets
-    are compared instead. `scheme` is "subsample" (of `fraction` of the rows), "bootstrap" or
-    "halves"; `test=(X_test, y_test)` compares the two tables and resamples neither. A third item
-    gives the test table's own `groups` or `sample_weight` in a dict. With `by_group`, features that
-    repeat each other count as one. The same is done on shuffled labels, to read the value against.
+    The same is done on shuffled labels, to read the value against.
 
-    Returns a `Stability`, or for a list of methods a `Stabilities`, all on the same resamples.
+    Parameters
+    ----------
+    method : method or list of methods, default="auto"
+        Anything that `rank` takes. Several are all run on the same resamples.
+    k : int, optional
+        The size of the top: 30, or a third of the features if that is less. A subset method's
+        own subsets are compared instead.
+    test : tuple, optional
+        `(X_test, y_test)` compares the two tables and resamples neither. A third item gives the
+        test table's own `groups` or `sample_weight` in a dict. A file is read with the same
+        options.
+    by_group : bool, default=False
+        Count features that repeat each other as one.
 
+    Returns
+    -------
+    Stability or Stabilities
+        Nogueira's stability with a verdict, and each feature's frequency; or one for each
+        method.
+
+    Examples
+    --------
     >>> from sklearn.datasets import load_breast_cancer
+    >>> from featrank import stability
     >>> stability(*load_breast_cancer(return_X_y=True), "anova", k=10).verdict
     'stable'
     """
     several = isinstance(method, list | tuple)
-    methods = as_methods(method if several else [method])
-    Resampling(scheme, n_resamples, fraction)
+    methods = as_methods(method if several else [method], options.get("metric"))
+    resampling = Resampling(n_resamples=n_resamples, scheme=scheme, fraction=fraction)
     if test is not None and scheme != "subsample":
         raise InputError("A test table is compared as it is. Leave out the scheme.")
     job = prepare(X, y, options, keep_sorted=True)
     other = None if test is None else _test_job(job, test, options)
-    results = stability_job(job, methods, k, n_resamples, scheme, fraction, other, by_group)
+    results = stability_job(job, methods, k, resampling, other, by_group)
     if not several:
         return results[0]
     return Stabilities(
@@ -88,15 +109,13 @@ def stability(
 def stability_job(
     job: Job,
     methods: Sequence[Method],
-    k: int | None = None,
-    n_resamples: int = 100,
-    scheme: str = "subsample",
-    fraction: float = 0.5,
+    k: int | None,
+    resampling: Resampling,
     test: Job | None = None,
     by_group: bool = False,
 ) -> list[Stability]:
     """Each method's stability on a prepared job. Further resamples go to shuffled labels."""
-    resampling = Resampling(scheme, n_resamples, fraction)
+    scheme, n_resamples = resampling.scheme, resampling.n_resamples
     group, notes = None, job.notes
     if by_group:
         from featrank.studies.audit.redundancy import redundancy_groups
@@ -105,14 +124,16 @@ def stability_job(
         group, notes = redundancy.group, notes + redundancy.notes
     k = _checked_k(k, job, group, methods)
     fitted = [as_method(method, job.target.task) for method in methods]
-    fitted = [method if method.subset else with_picks(method, k) for method in fitted]
+    fitted = [method if method.subset else method.with_picks(k) for method in fitted]
     if test is None:
         each = min(n_resamples, 2 * int(np.clip(n_resamples // 20, 2, 5)))
         n_shuffles = int(np.clip(n_resamples // each, _FEWEST_SHUFFLES, 20))
-        if job.table.n_columns > _WIDE:  # noise then has little stability, and it varies little
+        if (
+            job.table.n_columns > budgets.STEADY_NOISE_COLUMNS
+        ):  # noise then has little stability, and it varies little
             each = min(each, 4)
-        real = [(job, resampling.real(job))]
-        shuffled = [(job, resampling.shuffled(job, each))]
+        real = [(job, real_series(job, resampling))]
+        shuffled = [(job, shuffled_series(job, resampling, each))]
     else:
         scheme, n_resamples, each, n_shuffles = "train_test", 2, 2, _FEWEST_SHUFFLES
         real = [(job, _whole(job, "train", 0)), (test, _whole(test, "test", 0))]
@@ -125,7 +146,7 @@ def stability_job(
     outcomes = _outcomes(shuffled, fitted, each * n_shuffles, group)
     settings = {"scheme": scheme, "n_resamples": n_resamples, "n_shuffles": n_shuffles}
     if scheme == "subsample":
-        settings["fraction"] = float(fraction)
+        settings["fraction"] = float(resampling.fraction)
     results = []
     for label, method, own in zip(labels_of(methods), fitted, figures, strict=True):
         baseline, curve = _baseline(outcomes.pop(0), each, k, own["curve"]["k"], paired)
@@ -164,20 +185,26 @@ def _checked_k(k: Any, job: Job, group: np.ndarray | None, methods: Sequence[Met
     return int(k)
 
 
-def _test_job(job: Job, test: Sequence[Any], options: Options) -> Job:
+def _test_job(job: Job, test: Sequence[Any], options: dict[str, Any]) -> Job:
     """The test table, with its columns in the order of the training table's."""
     if not isinstance(test, list | tuple) or len(test) not in (2, 3):
         raise InputError("test must be a pair: (X_test, y_test).")
     own = dict(test[2]) if len(test) == 3 else {}
-    if job.draw.groups is not None and own.get("groups") is None:
-        raise InputError("The test rows need groups too: test=(X_test, y_test, {'groups': ...}).")
     if isinstance(job.draw.cv, Folds) and not hasattr(options.get("cv"), "split"):
         raise InputError(
             "Index pairs fit only one table. With test, give cv as a number or a splitter."
         )
-    shared = {"groups": None, "sample_weight": None, "task": job.target.task}
-    given: Any = {**options, **shared, "random_state": job.seed, **own}
-    other = prepare(test[0], test[1], given, keep_sorted=True)
+    # A second file is read as the first was, and has its own rows of any column that was named.
+    in_file = is_file(test[0])
+    by_row = [
+        n for n in ("groups", "sample_weight") if not (in_file and isinstance(options.get(n), str))
+    ]
+    dropped = {*by_row, *(("target",) if in_file else names_of(ReadOptions))}
+    shared = {name: value for name, value in options.items() if name not in dropped}
+    shared |= {"task": job.target.task, "random_state": job.seed}
+    other = prepare(test[0], test[1], shared | own, keep_sorted=True)
+    if job.draw.groups is not None and other.draw.groups is None:
+        raise InputError("The test rows need groups too: test=(X_test, y_test, {'groups': ...}).")
     names, place = job.table.names, {name: j for j, name in enumerate(other.table.names)}
     if unshared := place.keys() ^ set(names):
         raise InputError(
@@ -185,7 +212,7 @@ def _test_job(job: Job, test: Sequence[Any], options: Options) -> Job:
             f"{listing(sorted(unshared))}."
         )
     if names != other.table.names:
-        other = replace(other, engine=other.engine.take(np.array([place[n] for n in names]), True))
+        other = other.take(np.array([place[n] for n in names]), keep_sorted=True)
     if (differ := np.flatnonzero(job.table.categorical != other.table.categorical)).size:
         raise InputError(
             f"{listing(names[j] for j in differ)}: numbers in one of the training and test "
@@ -194,14 +221,14 @@ def _test_job(job: Job, test: Sequence[Any], options: Options) -> Job:
     return other
 
 
-def _whole(job: Job, purpose: str, first: int) -> Series:
+def _whole(job: Job, purpose: str, first: int) -> DrawSeries:
     """All the rows, under shuffle `first` and those after it. Shuffle 0 is the real labels."""
     shuffler, seed = Shuffler(job.draw), int(job.rng(purpose).integers(2**31))
     return lambda start, stop: joined([shuffler.one(seed, first + i) for i in range(start, stop)])
 
 
 def _outcomes(
-    sources: Sequence[tuple[Job, Series]],
+    sources: Sequence[tuple[Job, DrawSeries]],
     methods: Sequence[Method],
     count: int,
     group: np.ndarray | None,

@@ -6,6 +6,7 @@ import numpy as np
 
 from featrank._kernels.core.jit import Array, kernel, step
 from featrank._kernels.core.lanes import DOUBLES, load, total, where
+from featrank._kernels.learners.targets import Targets
 
 _TOGETHER = 8  # test rows that share one pass over a training column
 _TIED = 1 + 1e-9  # distances this close differ only by rounding
@@ -48,21 +49,14 @@ def _near_rows(
 
 @kernel
 def neighbour_votes(
-    train: Array,
-    test: Array,
-    widths: Array,
-    slot: Array,
-    value: Array,
-    weight: Array,
-    k: float,
-    out: Array,
+    train: Array, test: Array, widths: Array, targets: Targets, k: float, out: Array
 ) -> None:
     """Fill `out` (widths, test rows, outputs), zero on entry, with the neighbours' mean targets.
 
-    `train` and `test` are (columns, rows), and stage s uses the first `widths[s]` columns. Row i
-    has the target `value[i]` in the output `slot[i]`. The nearest rows vote until their weight
-    reaches `k`, and so does every row tied with the last.
+    `train` and `test` are (columns, rows), and stage s uses the first `widths[s]` columns. The
+    nearest rows vote until their weight reaches `k`, and so does every row tied with the last.
     """
+    slot, value, weight, _ = targets
     n_rows, n_test = train.shape[1], test.shape[1]
     distances = np.empty((_TOGETHER, -(-n_rows // DOUBLES) * DOUBLES))
     nearest, near = np.empty(n_rows, np.int64), np.empty(n_rows, np.int64)

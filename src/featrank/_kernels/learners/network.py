@@ -7,13 +7,24 @@ padded to a whole vector. The last input is the constant 1.
 
 from __future__ import annotations
 
+from typing import NamedTuple
+
 import numpy as np
 
 from featrank._kernels.core.jit import Array, kernel, step
 from featrank._kernels.core.lanes import SINGLES, load, root, splat, store, total, where
 
+_BATCH = 200  # rows, as in scikit-learn
 _ROWS = 4  # rows in flight, which hides the latency of each one's chain of sums
 _TINY = 1e-15  # weights that decay below this become 0, as subnormal numbers are slow
+
+
+class TrainingRows(NamedTuple):
+    cells: Array  # (rows, inputs)
+    targets: Array  # (rows, outputs)
+    weights: Array
+    classify: bool
+    orders: Array  # uint32: each epoch takes the next row
 
 
 @step
@@ -99,32 +110,28 @@ def _adam(state: Array, decay: Array, batch_weight: float, rate: float) -> None:
 
 @kernel
 def train_network(
-    cells: Array,
-    targets: Array,
-    row_weight: Array,
-    classify: bool,
-    orders: Array,
+    data: TrainingRows,
     epochs: tuple[int, int],
-    batch: int,
     rate: float,
     n_blocks: int,
     decay: Array,
     state: Array,
 ) -> None:
-    """Run the epochs in the range `epochs`, each over the next row of `orders` (uint32).
+    """Run the epochs in the range `epochs`.
 
-    `cells` is (rows, inputs) and `targets` (rows, outputs). `state` holds the weights, their
-    gradient and Adam's two moments, and `decay` each weight's penalty. All are float32.
+    `state` holds the weights, their gradient and Adam's two moments, and `decay` each weight's
+    penalty. They and the rows are float32.
     """
+    cells, targets, row_weight, classify, orders = data
     n_rows, n_outputs = targets.shape
     hidden = np.empty((n_blocks, _ROWS, SINGLES), np.float32)
     errors, rows = np.empty((_ROWS, n_outputs), np.float32), np.empty(_ROWS, np.uint32)
     weights, gradient = state[0], state[1]
-    n_steps = epochs[0] * -(-n_rows // batch)
+    n_steps = epochs[0] * -(-n_rows // _BATCH)
     for epoch in range(epochs[0], epochs[1]):
         order = orders[epoch % len(orders)]
-        for start in range(0, n_rows, batch):
-            stop, batch_weight = min(start + batch, n_rows), 0.0
+        for start in range(0, n_rows, _BATCH):
+            stop, batch_weight = min(start + _BATCH, n_rows), 0.0
             for first in range(start, stop, _ROWS):
                 for row in range(_ROWS):
                     rows[row] = order[min(first + row, stop - 1)]

@@ -1,4 +1,4 @@
-"""A random forest and boosted stumps on several columns, for the final learners of a comparison.
+"""A random forest and boosted stumps on several columns, for the learners.
 
 Both read columns as ranks, so that a split search is a histogram and never a sort, and both
 predict the test rows as they go, so that no model is stored.
@@ -12,6 +12,7 @@ import numpy as np
 
 from featrank._kernels.core.jit import Array, as_unsigned, kernel, step
 from featrank._kernels.core.row_sets import lowest_bit
+from featrank._kernels.learners.targets import Targets
 
 
 class RankedColumns(NamedTuple):
@@ -20,9 +21,10 @@ class RankedColumns(NamedTuple):
     codes: Array  # uint32 (columns, rows)
     values: Array  # float32 (columns, most levels): the value of each code
     counts: Array  # int64 a column: its number of levels
+    test: Array  # float32 (columns, rows)
 
 
-def rank_columns(cells: Array) -> RankedColumns:
+def rank_columns(cells: Array, test: Array) -> RankedColumns:
     codes = np.empty(cells.shape, np.uint32)
     distinct = []
     for column, out in zip(cells.astype(np.float32), codes, strict=True):
@@ -31,7 +33,13 @@ def rank_columns(cells: Array) -> RankedColumns:
     counts = np.array([len(found) for found in distinct])
     values = np.zeros((len(cells), counts.max()), np.float32)
     values[np.arange(counts.max()) < counts[:, None]] = np.concatenate(distinct)
-    return RankedColumns(codes, values, counts)
+    return RankedColumns(codes, values, counts, test.astype(np.float32))
+
+
+class Bootstraps(NamedTuple):
+    copies: Array  # (trees, rows): how often each tree holds each row
+    uniforms: Array  # a tree picks columns by reading them in a circle ...
+    offsets: Array  # ... from its own offset
 
 
 class _CutScratch(NamedTuple):
@@ -116,23 +124,18 @@ def _midpoint(values: Array, below: int, above: int) -> float:
 @kernel
 def add_trees(
     levels: RankedColumns,
-    test: Array,
     columns: Array,
-    slot: Array,
-    value: Array,
-    copies: Array,
-    uniforms: Array,
-    offsets: Array,
+    targets: Targets,
+    samples: Bootstraps,
     n_tried: int,
     out: Array,
 ) -> None:
     """Add to `out` (test rows, outputs) the predictions of fully grown trees on `columns`.
 
-    Training row i has the target `value[i]` in the output `slot[i]` and 0 in the others. Tree t
-    holds it `copies[t, i]` times, and picks columns by reading `uniforms` in a circle from
-    `offsets[t]`. A node tries `n_tried` columns, and more until one is not constant. Nodes that no
-    test row reaches are not grown.
+    A node tries `n_tried` columns, and more until one is not constant. Nodes that no test row
+    reaches are not grown.
     """
+    (slot, value, _, _), (copies, uniforms, offsets) = targets, samples
     n_rows, (n_test, n_outputs), most = len(slot), out.shape, levels.values.shape[1]
     work = _CutScratch(
         np.zeros((most, n_outputs + 1)),
@@ -187,7 +190,7 @@ def add_trees(
                 continue
             middle = start + _partition(held, levels.codes[column], below)
             threshold = _midpoint(levels.values[column], below, above)
-            test_middle = test_start + _partition(asked, test[column], threshold)
+            test_middle = test_start + _partition(asked, levels.test[column], threshold)
             pending[depth, 1], pending[depth, 3] = middle, test_middle
             pending[depth + 1, 0], pending[depth + 1, 1] = middle, stop
             pending[depth + 1, 2], pending[depth + 1, 3] = test_middle, test_stop
@@ -196,7 +199,7 @@ def add_trees(
 
 @step
 def _best_stump(
-    codes: Array, n_levels: int, y: Array, weight: Array, whole: Array, sums: Array, left: Array
+    codes: Array, y: Array, weight: Array, whole: Array, sums: Array, left: Array
 ) -> tuple[float, int]:
     """The merit of a column's cut of least Gini impurity, and the last level on its left."""
     n_classes, total = len(whole), 0.0
@@ -206,7 +209,7 @@ def _best_stump(
         left[label] = 0.0
         total += whole[label]
     best, below, on_left = -1.0, 0, 0.0
-    for level in range(n_levels):
+    for level in range(len(sums)):
         near = far = 0.0
         for label in range(n_classes):
             left[label] += sums[level, label]
@@ -215,7 +218,7 @@ def _best_stump(
             near += left[label] ** 2
             far += (whole[label] - left[label]) ** 2
         on_right = total - on_left
-        if level < n_levels - 1 and on_right > 1e-14:
+        if level < len(sums) - 1 and on_right > 1e-14:
             merit = (near * on_right + far * on_left) / (on_left * on_right)
             if merit > best:
                 best, below = merit, level
@@ -224,13 +227,7 @@ def _best_stump(
 
 @kernel
 def add_stumps(
-    levels: RankedColumns,
-    test: Array,
-    columns: Array,
-    y: Array,
-    weight: Array,
-    n_rounds: int,
-    out: Array,
+    levels: RankedColumns, columns: Array, y: Array, weight: Array, n_rounds: int, out: Array
 ) -> bool:
     """Add SAMME's votes to `out` (test rows, classes). Returns whether boosting can go on.
 
@@ -248,7 +245,7 @@ def add_stumps(
         best, column, below = -1.0, 0, 0
         for j in columns:
             merit, level = _best_stump(
-                levels.codes[j], levels.counts[j], y, weight, whole, sums, left
+                levels.codes[j], y, weight, whole, sums[: levels.counts[j]], left
             )
             if merit > best:
                 best, column, below = merit, j, level
@@ -271,7 +268,7 @@ def add_stumps(
         say = np.log(boost) if error > 0 else 1.0
         threshold = _midpoint(levels.values[column], below, below + 1)
         for i in range(len(out)):
-            out[i, low if test[column, i] <= threshold else high] += say
+            out[i, low if levels.test[column, i] <= threshold else high] += say
         if error <= 0:
             return False
         total += error * (boost - 1)

@@ -10,13 +10,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from featrank import _budgets as budgets
 from featrank._errors import InputError, listing
+from featrank._options.reading import ReadOptions, option
 from featrank._text import counted
 from featrank.io._limits import check_cells
-from featrank.io._options import Options, option
 from featrank.io._source import Content
-from featrank.io._table import Column, RawTable, distinct
 from featrank.io.text import _dates
+from featrank.io.text._table import Column, RawTable, distinct
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""\s*+(?:({_QUOTED})|([,{{}}])|(%.*)|([^\s,{{}}%'"][^\s,{{}}%]*+)|(\S))""")
@@ -29,7 +30,6 @@ _DATE_FIELDS = {
     **{"H": "%H", "h": "%I", "m": "%M", "s": "%S", "S": "%f", "a": "%p", "EEEE": "%A", "E": "%a"},
     **{"Z": "%z", "X": "%z", "z": "%Z"},
 }
-_DENSE_CELLS = 10_000_000  # up to here, sparse rows give ordinary columns
 _WEIGHTS = "instance weights"
 
 
@@ -97,7 +97,7 @@ class _Attribute:
         return values
 
 
-def read_arff(content: Content, options: Options) -> RawTable:
+def read_arff(content: Content, options: ReadOptions) -> RawTable:
     lines = re.split(r"\r\n?|\n", content.utf8(options.encoding).decode())
     number = 0
 
@@ -113,7 +113,7 @@ def read_arff(content: Content, options: Options) -> RawTable:
         weights, any_sparse = _body(remaining, attributes)
     except _LineError as error:
         raise InputError(f"ARFF line {number}: {error}.") from None
-    sparse = any_sparse and len(weights) * len(attributes) > _DENSE_CELLS
+    sparse = any_sparse and len(weights) * len(attributes) > budgets.DENSE_ARFF_CELLS
     check_cells(len(weights), sum(not sparse or a.kind != "numeric" for a in attributes))
     table = RawTable({})
     names = distinct([attribute.name for attribute in attributes], options, table.remarks)
@@ -162,7 +162,7 @@ def _joined(group: list[str]) -> str:
     return group[0] if len(group) == 1 else " ".join(group)
 
 
-def _header(lines: Iterator[str], options: Options) -> list[_Attribute]:
+def _header(lines: Iterator[str], options: ReadOptions) -> list[_Attribute]:
     attributes: list[_Attribute] = []
     seen = set()
     for line in lines:

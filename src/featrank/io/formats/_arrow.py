@@ -9,13 +9,13 @@ import pandas as pd
 import pyarrow as pa
 
 from featrank._errors import InputError
+from featrank._options.reading import ReadOptions, option
 from featrank.io._limits import check_cells
-from featrank.io._options import Options, option
 from featrank.io._source import Content
-from featrank.io._table import Column, RawTable, Text, as_text, lookup, named
+from featrank.io.text._table import Column, RawTable, Text, as_text, lookup, named
 
 
-def read_parquet(content: Content, options: Options) -> RawTable:
+def read_parquet(content: Content, options: ReadOptions) -> RawTable:
     from pyarrow.parquet import ParquetFile
 
     file = ParquetFile(content.stream)
@@ -23,13 +23,13 @@ def read_parquet(content: Content, options: Options) -> RawTable:
     return _table(file.read(), options)
 
 
-def read_feather(content: Content, options: Options) -> RawTable:
+def read_feather(content: Content, options: ReadOptions) -> RawTable:
     from pyarrow.feather import read_table
 
     return _table(read_table(content.stream), options)
 
 
-def _table(arrow: pa.Table, options: Options) -> RawTable:
+def _table(arrow: pa.Table, options: ReadOptions) -> RawTable:
     saved_index = (arrow.schema.pandas_metadata or {}).get("index_columns", [])
     names = arrow.column_names
     ignored = {lookup(name, names) for name in options.ignore}

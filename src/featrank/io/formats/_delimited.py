@@ -17,24 +17,24 @@ from itertools import islice
 import pyarrow as pa
 import pyarrow.csv
 
+from featrank import _budgets as budgets
 from featrank._errors import InputError
+from featrank._options.reading import ReadOptions, option
 from featrank._text import counted
-from featrank.io._options import Options, option
 from featrank.io._source import Content
-from featrank.io._table import USUAL_TARGETS, Column, RawTable, Text, folded, named
 from featrank.io.formats._arrow import from_arrow
 from featrank.io.text._layout import Layout, Row, find_layout, head_of, without_skipped
 from featrank.io.text._numbers import MISSING, NumberMarks, evidence, is_ambiguous, readings
+from featrank.io.text._table import USUAL_TARGETS, Column, RawTable, Text, folded, named
 
 _SEPARATORS = "\t;|,"  # on a tie the earlier wins: commas also occur inside numbers
 _QUOTED = re.compile(r'"[^"]*"')
 _SEP_LINE = re.compile(rb'"?sep=(.)"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _FLOAT = re.compile(r"-?\d+\.\d+(?:[eE][+-]?\d+)?")
 _SAMPLE_COLUMNS = 200
-_WIDE = 500
 
 
-def read_delimited(content: Content, options: Options) -> RawTable:
+def read_delimited(content: Content, options: ReadOptions) -> RawTable:
     data = content.utf8(options.encoding)
     _check_is_table(data[:4096])
     sep = options.sep
@@ -105,11 +105,11 @@ def _rows(data: bytes, sep: str) -> Iterator[Row]:
 
 
 def _columns(
-    data: bytes, sep: str, layout: Layout, marks: NumberMarks, options: Options
+    data: bytes, sep: str, layout: Layout, marks: NumberMarks, options: ReadOptions
 ) -> list[Column]:
     width = max(len(layout.names), min(len(row.cells) for row in layout.sample))
     types = dict.fromkeys(_text_columns(layout, marks, options), pa.string())
-    likely = _likely_types(layout.sample[0]) if width > _WIDE else {}
+    likely = _likely_types(layout.sample[0]) if width > budgets.TYPED_IN_BULK else {}
     decimal = "," if marks.for_point == "," else "."
     start = sum(len(line.encode()) for line in islice(_lines(data), layout.after))
     body = pa.py_buffer(data)[start:]
@@ -168,14 +168,14 @@ def _has_padded_quotes(columns: list[Column]) -> bool:
     return any(level.startswith(" ") and '"' in level for text in texts for level in text.levels)
 
 
-def _text_columns(layout: Layout, marks: NumberMarks, options: Options) -> Iterator[int]:
+def _text_columns(layout: Layout, marks: NumberMarks, options: ReadOptions) -> Iterator[int]:
     """The columns that Arrow must not read as numbers: 007 is not 7, and 1.234 may be 1234."""
     labels = [options.id, options.group, *(n for n, k in options.kinds.items() if k != "numeric")]
     wanted = {folded(name) for name in labels if name}
     targets = {folded(options.target)} if options.target else set(USUAL_TARGETS)
     for j, name in enumerate(layout.names):
         key = name.casefold()
-        if options.all_text or key in wanted or (j == 0 and options.first_is_id):
+        if options.purpose == "labels" or key in wanted or (j == 0 and options.first_is_id):
             yield j
         elif key in targets:
             if not any("." in row.cell(j) for row in layout.sample) or marks.for_point is None:

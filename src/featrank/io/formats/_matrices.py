@@ -11,12 +11,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from featrank import _budgets as budgets
 from featrank._errors import InputError, listing
-from featrank.io._limits import MAX_ROWS, MAX_SPARSE_SIDE, check_cells, check_limit
-from featrank.io._options import Options, option
+from featrank._options.reading import ReadOptions, option
+from featrank.io._limits import check_cells, check_limit
 from featrank.io._source import Content
-from featrank.io._table import Column, RawTable, as_text, cells_of, distinct
 from featrank.io.text._kinds import whole_if_possible
+from featrank.io.text._table import Column, RawTable, as_text, cells_of, distinct
 
 # What the parts are usually called, in lower case.
 _MATRICES = ("x", "data", "fea", "features")
@@ -29,7 +30,7 @@ _SVMLIGHT_ROW = re.compile(rb"%s(?:\s+qid:\d+)?((?:\s+\d+:%s)*+)" % (_NUMBER, _N
 _WIDTH_REMEDY = "Number the features consecutively."
 
 
-def read_svmlight(content: Content, options: Options) -> RawTable:
+def read_svmlight(content: Content, options: ReadOptions) -> RawTable:
     from sklearn.datasets import load_svmlight_file
 
     data = content.utf8(options.encoding or "latin-1")
@@ -38,7 +39,9 @@ def read_svmlight(content: Content, options: Options) -> RawTable:
     except (ValueError, OverflowError):
         _blame_line(data)
         raise
-    check_limit("The largest index is {}", matrix.shape[1] - 1, MAX_SPARSE_SIDE, _WIDTH_REMEDY)
+    check_limit(
+        "The largest index is {}", matrix.shape[1] - 1, budgets.MOST_SPARSE_COLUMNS, _WIDTH_REMEDY
+    )
     first = int(matrix.nnz > 0 and matrix.indices.min() > 0)  # most files count from 1
     names = [f"x{index}" for index in range(first, matrix.shape[1])]
     table = _table(matrix[:, first:], names, {"label": whole_if_possible(y)}, options)
@@ -56,7 +59,9 @@ def _blame_line(data: bytes) -> None:
         row = _SVMLIGHT_ROW.fullmatch(text)
         indices = [int(pair.partition(b":")[0][:30]) for pair in row[1].split()] if row else []
         largest = max(indices, default=0)
-        check_limit(f"Line {number} has the index {{}}", largest, MAX_SPARSE_SIDE, _WIDTH_REMEDY)
+        check_limit(
+            f"Line {number} has the index {{}}", largest, budgets.MOST_SPARSE_COLUMNS, _WIDTH_REMEDY
+        )
         if text and (not row or indices != sorted(set(indices))):
             raise InputError(
                 f"Line {number} is not an svmlight row: one numeric label, then index:value "
@@ -64,7 +69,7 @@ def _blame_line(data: bytes) -> None:
             )
 
 
-def read_mat(content: Content, options: Options) -> RawTable:
+def read_mat(content: Content, options: ReadOptions) -> RawTable:
     from scipy.io import loadmat
 
     try:
@@ -77,7 +82,7 @@ def read_mat(content: Content, options: Options) -> RawTable:
     return _from_arrays(arrays, options)
 
 
-def read_npz(content: Content, options: Options) -> RawTable:
+def read_npz(content: Content, options: ReadOptions) -> RawTable:
     archive = np.load(content.stream, allow_pickle=False)
     if isinstance(archive, np.ndarray):
         return _from_arrays({"X": archive}, options)
@@ -110,7 +115,7 @@ def _sparse_from(parts: dict[str, np.ndarray]) -> Any:
     return build((parts["data"], parts["indices"], parts["indptr"]), shape=shape)
 
 
-def _from_arrays(arrays: Mapping[str, Any], options: Options) -> RawTable:
+def _from_arrays(arrays: Mapping[str, Any], options: ReadOptions) -> RawTable:
     def called(usual: Sequence[str], among: Any) -> str | None:
         return next((name for word in usual for name in among if name.lower() == word), None)
 
@@ -144,7 +149,7 @@ def _from_arrays(arrays: Mapping[str, Any], options: Options) -> RawTable:
     table = _table(matrix, cells_of(vectors[listed]) if listed else None, side, options)
     roles = {"target": target, "id": called(_IDS, side)}
     table.roles |= {role: name for role, name in roles.items() if name}
-    if not (side or options.target or options.first_is_id):
+    if not (side or options.target or options.first_is_id or options.purpose == "features"):
         raise InputError(f"The file holds {key!r} but no labels. Save them beside it as y.")
     return table
 
@@ -185,7 +190,7 @@ def anndata_file(stream: Any) -> Iterator[Any]:
         yield file
 
 
-def read_h5ad(content: Content, options: Options) -> RawTable:
+def read_h5ad(content: Content, options: ReadOptions) -> RawTable:
     with anndata_file(content.stream) as file:
         from anndata.io import read_elem
 
@@ -210,11 +215,11 @@ def from_pandas(column: pd.Series) -> Column:
 
 
 def _table(
-    matrix: Any, names: Sequence[str] | None, side: dict[str, Column], options: Options
+    matrix: Any, names: Sequence[str] | None, side: dict[str, Column], options: ReadOptions
 ) -> RawTable:
     n_rows, n_columns = matrix.shape
-    check_limit("The matrix has {} columns", n_columns, MAX_SPARSE_SIDE, _WIDTH_REMEDY)
-    check_limit("The matrix has {} rows", n_rows, MAX_ROWS, "Take a sample of them.")
+    check_limit("The matrix has {} columns", n_columns, budgets.MOST_SPARSE_COLUMNS, _WIDTH_REMEDY)
+    check_limit("The matrix has {} rows", n_rows, budgets.MOST_ROWS, "Take a sample of them.")
     table = RawTable({}, side)
     if names is None:
         names = [f"x{position}" for position in range(n_columns)]

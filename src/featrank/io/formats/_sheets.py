@@ -11,20 +11,21 @@ from typing import IO, Any
 import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
+from featrank import _budgets as budgets
 from featrank._errors import InputError, listing
-from featrank.io._limits import MAX_SHEET_CELLS, check_limit
-from featrank.io._options import Options, option
+from featrank._options.reading import ReadOptions, option
+from featrank.io._limits import check_limit
 from featrank.io._source import Content
-from featrank.io._table import Column, RawTable, Text, find, lookup, named, spelled
 from featrank.io.text._kinds import whole_if_possible
 from featrank.io.text._layout import Row, find_layout, head_of, without_skipped
 from featrank.io.text._numbers import NumberMarks
+from featrank.io.text._table import Column, RawTable, Text, find, lookup, named, spelled
 
 _EXTENT = re.compile(rb'dimension ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
 SheetCells = list[list[Any]]
 
 
-def read_sheet(content: Content, options: Options) -> RawTable:
+def read_sheet(content: Content, options: ReadOptions) -> RawTable:
     _check_extents(content.stream)
     try:
         book = CalamineWorkbook.from_filelike(content.stream)
@@ -70,11 +71,11 @@ def _check_extents(stream: IO[bytes]) -> None:
                     )
                     size = (right - left + 1) * (int(extent[4]) - int(extent[2]) + 1)
                     remedy = f"Delete what is not data up to {(extent[3] + extent[4]).decode()}."
-                    check_limit("A sheet spans {} cells", size, MAX_SHEET_CELLS, remedy)
+                    check_limit("A sheet spans {} cells", size, budgets.MOST_SHEET_CELLS, remedy)
     stream.seek(0)
 
 
-def _chosen(book: Any, options: Options) -> tuple[SheetCells, int, list[str]]:
+def _chosen(book: Any, options: ReadOptions) -> tuple[SheetCells, int, list[str]]:
     """The cells of the sheet to read, the number of empty rows above them, and any remark."""
 
     def cells(name: str) -> tuple[SheetCells, int]:

@@ -1,11 +1,5 @@
 """Tables that stay on disk, and are read a few columns at a time."""
 
-from featrank.io.ondisk._opening import (
-    from_anndata,
-    from_map,
-    open_features,
-    open_if_possible,
-    open_table,
-)
+from featrank.io.ondisk._opening import from_anndata, from_map, left_on_disk
 
-__all__ = ["from_anndata", "from_map", "open_features", "open_if_possible", "open_table"]
+__all__ = ["from_anndata", "from_map", "left_on_disk"]

@@ -14,14 +14,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._errors import InputError
 from featrank._parallel import Memory
 from featrank.io.formats._matrices import anndata_file
 from featrank.io.ondisk._spill import DenseSpill, SparseSpill, fill
 from featrank.io.ondisk._stored import PerProcess, StoredFile
 
-_WORTH_A_CALL = 256  # cells: with fewer to take from each row, the rows are first turned around
-_SKIPPED_CELLS = 1 << 14  # between two wanted columns, fewer are read rather than stepped over
 _SPARSE_CELL_BYTES = 12
 
 
@@ -33,7 +32,7 @@ class _Matrix(StoredFile):
 
     def _run_edges(self, positions: np.ndarray) -> np.ndarray:
         """For each position but the first, whether a new run starts there."""
-        far = np.diff(positions) > 1 + _SKIPPED_CELLS // self.n_rows
+        far = np.diff(positions) > 1 + budgets.SKIPPED_CELLS // self.n_rows
         return far | (np.diff(positions // self.load_columns) > 0)
 
     def read(self, positions: np.ndarray) -> Any:
@@ -71,14 +70,16 @@ class RawMatrix(_Matrix):
             raise EOFError(f"it is truncated, with {size:,} of its {needed:,} bytes")
 
     def _run_edges(self, positions: np.ndarray) -> np.ndarray:
-        if self._by_rows and self.load_columns >= _WORTH_A_CALL:  # a run costs a call a row
+        if (
+            self._by_rows and self.load_columns >= budgets.CELLS_WORTH_A_READ
+        ):  # a run costs a call a row
             return np.diff(positions // self.load_columns) > 0
         return super()._run_edges(positions)
 
     def run(self, start: int, stop: int) -> np.ndarray:
         if not self._by_rows:
             return self._lines(start, stop, 0, self.n_rows).T
-        if self.load_columns >= min(_WORTH_A_CALL, self.n_columns):
+        if self.load_columns >= min(budgets.CELLS_WORTH_A_READ, self.n_columns):
             return self._lines(0, self.n_rows, start, stop)
         return self._spill.get(self._turned).read(start, stop)
 
@@ -99,7 +100,7 @@ class RawMatrix(_Matrix):
             if wanted == self._pitch:
                 return fill(file, offset, out)
             # Lines that lie close together are read in one piece, with what lies between them.
-            close = self._pitch - wanted < _WORTH_A_CALL * out.itemsize
+            close = self._pitch - wanted < budgets.CELLS_WORTH_A_READ * out.itemsize
             step = max(1, self.load_bytes // self._pitch) if close else 1
             for line in range(0, len(out), step):
                 part, at = out[line : line + step], offset + line * self._pitch
@@ -140,9 +141,9 @@ def mapped_matrix(array: np.ndarray, memory: Memory) -> RawMatrix | None:
     path = Path(whole.filename).absolute()
     source = RawMatrix(path, array.shape, memory, _Storage(array.dtype, offset, by_rows, pitch))
     # The name may have passed to another file since the map was made.
-    ends = ((0, 0), (array.shape[not by_rows] - 1, max(0, length - _WORTH_A_CALL)))
+    ends = ((0, 0), (array.shape[not by_rows] - 1, max(0, length - budgets.CELLS_WORTH_A_READ)))
     for line, start in ends:
-        stop = min(start + _WORTH_A_CALL, length)
+        stop = min(start + budgets.CELLS_WORTH_A_READ, length)
         mapped = (array if by_rows else array.T)[line, start:stop]
         if source._lines(line, line + 1, start, stop).tobytes() != mapped.tobytes():
             return None
@@ -213,7 +214,7 @@ class _SparseHDF5(_Matrix):
 
     def _run_edges(self, positions: np.ndarray) -> np.ndarray:
         reach = self._reach[positions]
-        far = np.diff(reach) - self._sizes[positions[1:]] > 4 * _SKIPPED_CELLS
+        far = np.diff(reach) - self._sizes[positions[1:]] > 4 * budgets.SKIPPED_CELLS
         return far | (np.diff(reach // self.load_cells) > 0)
 
     def run(self, start: int, stop: int) -> Any:

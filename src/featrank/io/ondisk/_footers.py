@@ -2,8 +2,9 @@
 
 A footer describes each column of each row group, and pyarrow can only parse all of it, at over
 900 bytes each. For an 8 GB file of 10,000 columns in 100 row groups that took 957 MB, before any
-cell was read, so no limit of 1 GB could hold. But the footer with only some of its row groups is a
-valid one too. This module finds where they start and end, and leaves their contents to pyarrow.
+cell was read, so no limit of 1 GB could hold. palletjack needs as much to build its index, and pins
+one version of pyarrow. But the footer with only some of its row groups is a valid one too. This
+module finds where they start and end, and leaves their contents to pyarrow.
 """
 
 from __future__ import annotations
@@ -15,11 +16,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from featrank import _budgets as budgets
 from featrank._kernels import thrift
 from featrank._parallel import Memory
 from featrank.io.ondisk._spill import fill
 
-PARSED_GROWTH = 10  # a footer's bytes in memory, for each on disk
 _MAGIC, _ROW_GROUPS_FIELD = b"PAR1", 4
 _DAMAGED = "its footer is damaged"
 
@@ -61,7 +62,7 @@ def pieces_of(path: Path, memory: Memory, parsed_bytes: int) -> list[Piece]:
                 "it does not end as Parquet does, so it is truncated or another format"
             )
         whole = range(start, size - 8)
-        if len(whole) * PARSED_GROWTH <= parsed_bytes:
+        if len(whole) * budgets.FOOTER_GROWTH <= parsed_bytes:
             return [Piece(path, size, (whole,))]
         memory.require_overhead(
             len(whole), f"The footer of {path.name!r}", "Write fewer row groups."
@@ -69,7 +70,7 @@ def pieces_of(path: Path, memory: Memory, parsed_bytes: int) -> list[Piece]:
         header, edges = _row_group_edges(_bytes_at(file, whole))
     head, tail = whole[:header], whole[edges[-1] :]
     # A piece repeats the schema, so its row groups should outweigh that.
-    wanted = max(parsed_bytes // PARSED_GROWTH // 8, len(head) + len(tail))
+    wanted = max(parsed_bytes // budgets.FOOTER_GROWTH // 8, len(head) + len(tail))
     pieces, first = [], 0
     for last in range(1, len(edges)):
         if edges[last] - edges[first] >= wanted or last == len(edges) - 1:

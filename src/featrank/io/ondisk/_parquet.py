@@ -17,42 +17,44 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 
+from featrank import _budgets as budgets
 from featrank._data.columns import Converted, convert
 from featrank._data.frames import arrow_matrix, plain_arrow, saved_index
 from featrank._errors import InputError, listing
+from featrank._options.reading import ReadOptions, option
 from featrank._parallel import Memory, Runner, check_interrupt
-from featrank.io._options import Options, option
-from featrank.io._table import Column
 from featrank.io.formats._arrow import from_arrow
-from featrank.io.ondisk._footers import PARSED_GROWTH, Piece, pieces_of
+from featrank.io.ondisk._footers import Piece, pieces_of
 from featrank.io.ondisk._spill import ScratchFile
 from featrank.io.ondisk._stored import PerProcess, StoredFile, reading
 from featrank.io.text._kinds import ColumnParser
 from featrank.io.text._numbers import NumberMarks
+from featrank.io.text._table import Column
 
-_KEPT_FOOTER_BYTES = 1 << 30
-_MOST_OPEN_FILES = 64
-_FEW_COLUMNS = 100  # their footers are quick enough to parse again for each load
-_COLUMN_BYTES = 4000  # pyarrow's schemas, and the first row group's part of the footer
-_LEVEL_BYTES = 300
 _NEVER_LABELS = (pa.bool_(), pa.float16(), pa.uint64(), pa.null())
 _NO_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Parquet(StoredFile):
-    def __init__(self, path: Path, runner: Runner, options: Options) -> None:
+    def __init__(self, path: Path, runner: Runner, options: ReadOptions) -> None:
         self._runner, memory = runner.local, runner.memory
         files = _files_in(path) if path.is_dir() else [path]
-        self.in_plain_order = files == sorted(files, key=_by_numbers)
+        if files != sorted(files, key=_by_numbers):
+            self.row_doubt = (
+                "The folder's files have two orders, with 10 before 2 or after it, so an array may "
+                "not match their rows. Name columns of the files, or pad the numbers with zeros."
+            )
         self._options, self._pieces = options, []
         self.kinds: dict[str, str] = {}  # forced on columns, by name
         self.remarks: list[str] = []
-        room = memory.most(_KEPT_FOOTER_BYTES, 1)
+        room = memory.most(budgets.KEPT_FOOTER_BYTES, 1)
         for file in files:
             with reading(file):
                 self._pieces += pieces_of(file, memory, room)
-        footers = PARSED_GROWTH * sum(piece.footer_size for piece in self._pieces)
-        self._keeps = len(self._pieces) == 1 or (footers <= room and len(files) <= _MOST_OPEN_FILES)
+        footers = budgets.FOOTER_GROWTH * sum(piece.footer_size for piece in self._pieces)
+        self._keeps = len(self._pieces) == 1 or (
+            footers <= room and len(files) <= budgets.OPEN_FILES
+        )
         self._open: PerProcess[_Readers] = PerProcess()
         self._spill: PerProcess[_Bands] = PerProcess()
 
@@ -63,7 +65,7 @@ class Parquet(StoredFile):
         self._types = [*schema.types, *[pa.string()] * len(self._partitions)]
         self._odd = ~plain_arrow(self._types)
         super().__init__(path, (sum(self._heights), len(self.names)), memory)
-        self._in_place = self._keeps or len(self._stored) <= _FEW_COLUMNS
+        self._in_place = self._keeps or len(self._stored) <= budgets.REPARSED_COLUMNS
         if not self._in_place:
             self._spill.get(self._turned)  # now, while all threads can help
 
@@ -79,7 +81,9 @@ class Parquet(StoredFile):
                     schema = _joined(schema, file.schema_arrow, piece.path)
                     work = f"Opening {len(schema):,} columns of Parquet"
                     memory.require_overhead(
-                        _COLUMN_BYTES * len(schema), work, "Save them as a .npy file."
+                        budgets.PARQUET_COLUMN_BYTES * len(schema),
+                        work,
+                        "Save them as a .npy file.",
                     )
         return heights, schema
 
@@ -125,7 +129,7 @@ class Parquet(StoredFile):
                 column, name = self._converted(parser, position, cells), self.names[position]
                 n_levels += 0 if column.levels is None else len(column.levels)
                 self.memory.require_overhead(
-                    _LEVEL_BYTES * n_levels,
+                    budgets.LEVEL_BYTES * n_levels,
                     f"The {n_levels:,} categories up to column {name!r}",
                     "Leave out IDs and free text (--ignore), or allow more memory.",
                 )
@@ -179,7 +183,7 @@ class Parquet(StoredFile):
     def _turned(self) -> _Bands:
         """Footers that cannot all be kept would be parsed again for every load. So parse once."""
         bands = _Bands(max(1, self.load_columns // 4))
-        footer = PARSED_GROWTH * max(piece.footer_size for piece in self._pieces)
+        footer = budgets.FOOTER_GROWTH * max(piece.footer_size for piece in self._pieces)
         runner = self._runner.within_memory(2 * footer + self.load_bytes)
         bands.places = runner.map(self._turn, range(len(self._pieces)), bands, label="Reading")
         return bands

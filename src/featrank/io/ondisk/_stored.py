@@ -11,6 +11,7 @@ from typing import Any, Generic, TypeVar
 import numpy as np
 import pandas as pd
 
+from featrank import _budgets as budgets
 from featrank._data.columns import Converted
 from featrank._data.tables import (
     ArrayTable,
@@ -23,13 +24,10 @@ from featrank._errors import InputError
 from featrank._kernels.core.sorting import Block
 from featrank._parallel import Memory
 from featrank._text import inert
-from featrank.io._table import Column
 from featrank.io.text._kinds import whole_if_possible
+from featrank.io.text._table import Column
 
 Made = TypeVar("Made")
-
-_LOAD_BYTES = 1 << 24
-_LOAD_COPIES = 4  # decoding, joining and picking rows each make one
 
 
 @contextmanager
@@ -70,12 +68,12 @@ class StoredFile:
     """The columns of a file. It pickles to its path and shape, never to its cells."""
 
     dtype = np.dtype(np.float64)  # of what `read` gives
-    in_plain_order = True  # there is only one sensible order of its rows
+    row_doubt = ""  # as in `Loaded`
     remarks: Sequence[str] = ()  # what `survey` had to assume
 
     def __init__(self, path: Path, shape: Sequence[int], memory: Memory) -> None:
         self.path, self.n_rows, self.n_columns = path, int(shape[0]), int(shape[1])
-        self.memory, self.load_bytes = memory, memory.most(_LOAD_BYTES, 1, share=1 / 32)
+        self.memory, self.load_bytes = memory, memory.most(budgets.LOAD_BYTES, 1, share=1 / 32)
 
     @property
     def load_cells(self) -> int:
@@ -131,7 +129,7 @@ class StoredTable(Table):
         super().__init__((n_rows, len(self._columns)), names, levels)
         self.dates, self.block_cells = frozenset(dates), block_cells_for(source.dtype, n_rows)
         self.load_cells = max(1, source.load_cells * n_rows // max(source.n_rows, 1))
-        self.load_bytes = _LOAD_COPIES * source.load_bytes
+        self.load_bytes = budgets.LOAD_COPIES * source.load_bytes
 
     def loaded(self, columns: Columns = slice(None)) -> Table:
         wanted = self._columns[columns]

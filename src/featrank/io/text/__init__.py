@@ -1,1 +1,1 @@
-"""From cells as people type them to rows of data and columns of one kind."""
+"""Raw tables, and the way from cells as people type them to columns of one kind."""

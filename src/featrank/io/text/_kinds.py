@@ -18,11 +18,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from featrank._errors import InputError, listing
+from featrank._options.reading import ReadOptions, kind_option, option
 from featrank._text import counted
-from featrank.io._options import Options, kind_option, option
-from featrank.io._table import Column, Text, as_text, tidied
 from featrank.io.text import _dates, _numbers
 from featrank.io.text._numbers import MISSING, NO_VALUE, NumberMarks
+from featrank.io.text._table import Column, Text, as_text, tidied
 
 _SAMPLE = 200  # distinct texts that are tried before the whole column is
 _FEW = 0.2  # the share of cells that can count as strays whatever they hold
@@ -41,7 +41,7 @@ _TRUTHS = {"true": True, "false": False}
 class ColumnParser:
     """Turns the columns of one file into arrays, and keeps remarks on what it had to assume."""
 
-    def __init__(self, options: Options, marks: NumberMarks, remarks: list[str]) -> None:
+    def __init__(self, options: ReadOptions, marks: NumberMarks, remarks: list[str]) -> None:
         self.options, self.marks, self.remarks = options, marks, remarks
         markers = [marker.strip() for marker in options.missing]
         cases = (str, str.lower, str.upper, str.title, str.capitalize)

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from featrank._errors import InputError, listing
+from featrank._options.reading import ReadOptions, option
 from featrank._text import counted
-from featrank.io._options import Options, option
-from featrank.io._table import USUAL_TARGETS, tidied
 from featrank.io.text import _dates
 from featrank.io.text._numbers import MISSING, NO_VALUE, is_number
+from featrank.io.text._table import USUAL_TARGETS, tidied
 
 _MOST_ROWS = 1_000  # looked at to find the header, of which ...
 _ENOUGH_ROWS = 100  # ... this many have several cells, or ...
@@ -77,7 +77,7 @@ def without_skipped(rows: Iterable[Row], skip_rows: Sequence[int]) -> Iterator[R
     return (row for row in held if row.line not in skipped)
 
 
-def find_layout(head: list[Row], options: Options, unit: str = "line") -> Layout:
+def find_layout(head: list[Row], options: ReadOptions, unit: str = "line") -> Layout:
     """Where the names and the data are. `unit` is what messages call a row of the file."""
     if not head:
         raise InputError("The file is empty.")
@@ -124,7 +124,7 @@ def _is_wordy(row: Row) -> bool:
     return not any(is_value(cell.strip()) for cell in row.cells[:_MOST_COLUMNS])
 
 
-def _names_target(row: Row, options: Options) -> bool:
+def _names_target(row: Row, options: ReadOptions) -> bool:
     wanted = {options.target.strip().casefold()} if options.target else set(USUAL_TARGETS)
     return not wanted.isdisjoint(map(str.casefold, map(str.strip, row.cells)))
 
@@ -134,7 +134,7 @@ def _usual(numbers: Iterable[int]) -> int:
     return max(counts, key=lambda number: (counts[number], number))
 
 
-def _header_position(head: list[Row], options: Options) -> int:
+def _header_position(head: list[Row], options: ReadOptions) -> int:
     """The first row that is not a title, a comment or part of a block of details."""
     plain = [row for row in head if not _is_comment(row)] or head
     lower = plain[len(plain) // 2 :]
@@ -191,8 +191,9 @@ def _recurs(row: Row, below: list[Row], positions: list[int]) -> bool:
     )
 
 
-def _check_is_header(header: Row, sample: list[Row], options: Options, unit: str) -> None:
-    joined = options.features_in_rows or options.all_text  # IDs will show what the names are
+def _check_is_header(header: Row, sample: list[Row], options: ReadOptions, unit: str) -> None:
+    # IDs will show what the names are.
+    joined = options.features_in_rows or options.purpose == "labels"
     if joined or not header.cell(0) or _names_target(header, options):
         return
     values, labels = _value_columns(sample)
@@ -224,7 +225,7 @@ def _lacks_first_name(header: Row, sample: list[Row]) -> bool:
     return len(firsts) == len(rows) and not measured and any(row.cells[-1].strip() for row in rows)
 
 
-def _check_first_row(header: Row, sample: list[Row], options: Options, unit: str) -> None:
+def _check_first_row(header: Row, sample: list[Row], options: ReadOptions, unit: str) -> None:
     """Refuse a row of units, or a second row of names, above the numbers."""
     first, below = sample[0], sample[1:]
     if not below or (options.features_in_rows and _names_target(Row(0, first.cells[:1]), options)):

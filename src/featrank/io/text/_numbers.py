@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from featrank._errors import InputError
-from featrank.io._options import option
+from featrank._options.reading import option
 
 _MARKERS = (
     *(

@@ -9,10 +9,10 @@ from itertools import chain, islice
 import numpy as np
 
 from featrank._errors import InputError, listing
+from featrank._options.reading import option
 from featrank._text import counted
-from featrank.io._options import option
-from featrank.io._table import Column, RawTable, Text, cells_of, is_blank, tidied
 from featrank.io.text._layout import is_value
+from featrank.io.text._table import Column, RawTable, Text, cells_of, is_blank, tidied
 
 _SUMMARY = re.compile(
     r"^ *((?:grand |sub-?|column )?(?:totals?|totale|totaal|sum|summe|gesamt|mean|average|avg)"

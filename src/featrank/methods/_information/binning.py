@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from featrank._data.target import MOST_CLASSES
+from featrank import _budgets as budgets
 from featrank._errors import InputError, check_choice, check_count
 from featrank._kernels.core.sorting import Block
 from featrank._kernels.core.tally import new_tally
@@ -29,20 +29,27 @@ from featrank.methods._base import BOTH_TASKS, Method
 
 BINNINGS = ("mdl", "frequency", "width", "discrete")  # in the order of the kernel's numbers
 MANY_LEVELS = 20
-_MOST_BINS = 1000
 _FEW_VALUES = 10
-_STEP_CELLS = 1 << 24  # cells times draws between checks for Ctrl-C
 
 
 @dataclass(frozen=True)
 class Binned(Method):
     """A method that works on bins, which are fitted anew in every draw.
 
-    binning: "mdl", "frequency", "width" or "discrete" (every value is a level).
-    bins: how many, for "frequency" and "width". By default it grows with the rows.
-    target_bins: the classes of equal frequency that a numeric target is cut into.
-    max_levels: a categorical column with more has its rare levels pooled, and counts as constant
-        unless it beats chance. None takes all levels as they are.
+    Parameters
+    ----------
+    binning : {"mdl", "frequency", "width", "discrete"}
+        How numbers are cut. "discrete" takes every value as a level. The default is "frequency"
+        for mrmr, jmi and cmim, and otherwise "mdl".
+    bins : int, optional
+        How many, for "frequency" and "width". By default it grows with the rows.
+    target_bins : int, optional
+        The classes of equal frequency that a numeric target is cut into.
+    max_levels : int or None, default=20
+        A categorical column with more has its rare levels pooled, and counts as constant unless
+        it beats chance. None takes all levels as they are.
+    missing : {"level", "spread"}, default="level"
+        A bin for missing cells, or Weka's way of spreading them over the other bins.
     """
 
     tasks = BOTH_TASKS
@@ -55,14 +62,14 @@ class Binned(Method):
     def __post_init__(self) -> None:
         check_choice("binning", self.binning, BINNINGS)
         if self.bins is not None:
-            check_count("bins", self.bins, 2, _MOST_BINS)
+            check_count("bins", self.bins, 2, budgets.MOST_BINS)
             if self.binning not in ("frequency", "width"):
                 raise InputError(
                     f"binning={self.binning} finds its own bins. "
                     "With bins, also give binning=frequency or binning=width."
                 )
         if self.target_bins is not None:
-            check_count("target_bins", self.target_bins, 2, MOST_CLASSES)
+            check_count("target_bins", self.target_bins, 2, budgets.MOST_CLASSES)
         if self.max_levels is not None:
             check_count("max_levels", self.max_levels, 2, 2**32)
         check_choice("missing", getattr(self, "missing", "level"), ("level", "spread"))
@@ -157,7 +164,7 @@ class Binner(NamedTuple):
 
 def draw_runs(block: Block, n_draws: int) -> Iterator[tuple[int, int]]:
     """Runs of draws that a kernel finishes soon enough for Ctrl-C."""
-    size = max(1, _STEP_CELLS // (len(block.rows) + len(block.values)))
+    size = max(1, budgets.STEP_WORK // (len(block.rows) + len(block.values)))
     for start in range(0, n_draws, size):
         check_interrupt()
         yield start, min(start + size, n_draws)

@@ -3,25 +3,23 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._data.tables import Table
+from featrank._engine.engine import Engine
+from featrank._engine.method import Scores
 from featrank._errors import InputError, check_choice
 from featrank._resampling.draws import Draws
-from featrank.methods._base import Scores, register
+from featrank.methods._base import register
 from featrank.methods._information.codes import TIE, Coded
-from featrank.methods._information.greedy import USUAL_PICKS, Greedy
-
-if TYPE_CHECKING:
-    from featrank.methods._engine import Engine
+from featrank.methods._information.greedy import Greedy
 
 _PATIENCE = 5  # fruitless expansions in a row that end the search, and the open subsets kept
 _LEAST_GAIN = 1e-5
 _INDEPENDENT = 1e-6
-_RANKED_PICKS = 500
-_CACHED_CELLS = 1 << 23
 
 
 @register("cfs")
@@ -36,6 +34,21 @@ class CFS(Greedy):
 
     Weka's results need `missing="spread"` and `independent="redundant"`, under which two exactly
     independent features count as copies.
+
+    Parameters
+    ----------
+    local : bool, default=True
+        Whether to add the locally predictive features.
+    independent : {"distinct", "redundant"}, default="distinct"
+        What two exactly independent features count as.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import CFS
+    >>> rank(*load_iris(return_X_y=True), CFS()).top(2)
+    ['x3', 'x2']
     """
 
     subset = True
@@ -54,7 +67,7 @@ class CFS(Greedy):
         return "merit"
 
     def memory(self, table: Table, draw: Draws) -> int:
-        return super().memory(table, draw) + 8 * min(table.n_columns**2, _CACHED_CELLS)
+        return super().memory(table, draw) + 8 * min(table.n_columns**2, budgets.CACHED_PAIRS)
 
     def score(self, engine: Engine, draw: Draws, details: bool) -> Scores:
         coded = Coded(engine, draw, self.binner, relevant=True, details=details)
@@ -64,7 +77,7 @@ class CFS(Greedy):
         subset = search.best_first()
         if self.local:
             subset = search.with_locally_predictive(subset)
-        n = self.n or max(len(subset), _RANKED_PICKS if details else USUAL_PICKS)
+        n = self.n or max(len(subset), budgets.RANKED_PICKS if details else budgets.USUAL_PICKS)
         return coded.scores(*search.forward(min(n, len(coded))), subset)
 
 
@@ -90,7 +103,7 @@ class _SubsetSearch:
         found = self._coded.uncertainties(feature, others)
         if self._weka:
             found[found < _INDEPENDENT] = 1.0
-        if others is self._all and len(self._rows) * len(others) < _CACHED_CELLS:
+        if others is self._all and len(self._rows) * len(others) < budgets.CACHED_PAIRS:
             self._rows[feature] = found
         return found
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._data.tables import Table
+from featrank._engine.engine import Engine
+from featrank._engine.method import Scores
 from featrank._kernels.core.row_sets import words_for
 from featrank._kernels.core.sorting import Block
 from featrank._kernels.core.tally import xlogx_table
@@ -17,15 +20,9 @@ from featrank._kernels.information.pairs import joint_entropies, new_pivot, spre
 from featrank._order import best_first
 from featrank._parallel import Runner, check_interrupt
 from featrank._resampling.draws import Draws
-from featrank.methods._base import Scores
 from featrank.methods._information.binning import Binner, cut_points
 
-if TYPE_CHECKING:
-    from featrank.methods._engine import Engine
-
 TIE = 1e-11  # criteria are differences of entropies, so their rounding is absolute
-_TASK_COST = 1 << 22  # about 5 ms of counting
-_LEVEL_COST = 30
 
 
 class _Part(NamedTuple):
@@ -108,12 +105,14 @@ class Coded:
         counted = (
             np.minimum(codes.size, 4 * codes.sets.shape[1]) if self._unweighted else codes.size
         )
-        return int(counted.sum() + _LEVEL_COST * len(counted)) // len(self) + _LEVEL_COST
+        return (
+            int(counted.sum() + budgets.LEVEL_WORK * len(counted)) // len(self) + budgets.LEVEL_WORK
+        )
 
     def _count(
         self, pivot: int, candidates: np.ndarray, n_classes: int, spread: bool
     ) -> np.ndarray:
-        size = max(1, max(_TASK_COST, 16 * len(self._y)) // self._column_cost)
+        size = max(1, max(budgets.PAIR_WORK, 16 * len(self._y)) // self._column_cost)
         if len(candidates) <= size:
             return self._count_some(pivot, n_classes, spread, candidates)
         runs = np.array_split(candidates, -(-len(candidates) // size))

@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from dataclasses import dataclass, replace
+from typing import ClassVar
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._data.tables import Table
+from featrank._engine.engine import Engine
+from featrank._engine.method import Scores
 from featrank._errors import InputError, check_count
 from featrank._resampling.draws import Draws
-from featrank.methods._base import Scores, TableMethod, register
+from featrank.methods._base import Method, TableMethod, register
 from featrank.methods._information.binning import Binned
 from featrank.methods._information.codes import TIE, Coded, coded_bytes
-
-if TYPE_CHECKING:
-    from featrank.methods._engine import Engine
-
-USUAL_PICKS = 50
 
 
 @dataclass(frozen=True)
 class Greedy(Binned, TableMethod):
-    """`n` is how many features to pick. Equal candidates are taken in order of name."""
+    """A method that picks one feature at a time. Equal candidates are taken in order of name.
+
+    Parameters
+    ----------
+    n : int, optional
+        How many features to pick: 50 by default, and for fcbf all that qualify. A study that
+        needs a longer list picks on until it has it.
+    """
 
     greedy = True
 
@@ -32,6 +37,9 @@ class Greedy(Binned, TableMethod):
         super().__post_init__()
         if self.n is not None:
             check_count("n", self.n)
+
+    def with_picks(self, k: int, *, no_more: bool = False) -> Method:
+        return replace(self, n=k) if no_more or k > (self.n or budgets.USUAL_PICKS) else self
 
     def memory(self, table: Table, draw: Draws) -> int:
         return coded_bytes(table, self.binner)
@@ -61,7 +69,7 @@ class Forward(Greedy):
 
     def score(self, engine: Engine, draw: Draws, details: bool) -> Scores:
         coded = Coded(engine, draw, self.binner, relevant=False, details=details)
-        n = min(self.n or USUAL_PICKS, len(coded))
+        n = min(self.n or budgets.USUAL_PICKS, len(coded))
         if n == 0:
             return coded.scores([], [])
         picked = [coded.best(coded.gain, np.arange(len(coded)))]
@@ -98,6 +106,14 @@ class MRMR(Forward):
 
     I(x; y) - mean I(x; w) over the picked w, in bits: the difference form on mutual information
     (Peng, Long and Ding, 2005), not the quotient of an F statistic and a correlation.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import MRMR
+    >>> rank(*load_iris(return_X_y=True), MRMR(n=2)).top(2)
+    ['x2', 'x3']
     """
 
     def update(self, coded: Coded, pick: int, some: np.ndarray, running: np.ndarray) -> np.ndarray:
@@ -114,6 +130,14 @@ class JMI(Forward):
     """Joint mutual information: what a feature tells of the class, paired with each earlier pick.
 
     The sum of I(x, w; y) over the picked w, in bits (Yang and Moody, 1999).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import JMI
+    >>> rank(*load_iris(return_X_y=True), JMI(n=2)).top(2)
+    ['x2', 'x3']
     """
 
     capped = False
@@ -129,6 +153,14 @@ class CMIM(Forward):
     """Conditional mutual information: what a feature adds to the earlier pick that it most repeats.
 
     The least of I(x; y) and of I(x; y | w) over the picked w, in bits (Fleuret, 2004).
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import CMIM
+    >>> rank(*load_iris(return_X_y=True), CMIM(n=2)).top(2)
+    ['x2', 'x3']
     """
 
     def start(self, coded: Coded) -> np.ndarray:
@@ -147,6 +179,19 @@ class FCBF(Greedy):
     Features whose symmetrical uncertainty with the class exceeds `threshold` are visited best
     first. One is dropped if its uncertainty with a kept feature is at least that with the class
     (Yu and Liu, 2003). The kept ones are the subset; `n` can end it early.
+
+    Parameters
+    ----------
+    threshold : float, default=0.0
+        The symmetrical uncertainty with the class that a feature must exceed.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import FCBF
+    >>> rank(*load_iris(return_X_y=True), FCBF()).top(2)
+    ['x3', 'x2']
     """
 
     subset = True

@@ -6,18 +6,20 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from featrank._engine.method import Scores
 from featrank._kernels.core.sorting import Block
 from featrank._kernels.information import contingency
 from featrank._resampling.draws import Draws
-from featrank.methods._base import ColumnMethod, Scores, register
+from featrank.methods._base import ColumnMethod, register
 from featrank.methods._information.binning import Binned, cut_points
 
 
 @dataclass(frozen=True)
-class TableScore(Binned, ColumnMethod):
-    """`missing` is "level", a bin for missing cells, or Weka's "spread" over the other bins."""
+class InformationScore(Binned, ColumnMethod):
+    """One of the four formulas, which share their table."""
 
     formula: ClassVar[int]
+    quick = True
 
     missing: str = "level"
 
@@ -44,12 +46,14 @@ class TableScore(Binned, ColumnMethod):
 
 @register("info_gain")
 @dataclass(frozen=True)
-class InfoGain(TableScore):
+class InfoGain(InformationScore):
     """Bits of class entropy that a binned feature removes.
 
     H(x) + H(y) - H(x, y), from 0 (no signal) to H(y). Numeric columns are cut by Fayyad and
     Irani's MDL rule, and one with no accepted cut scores exactly 0.
 
+    Examples
+    --------
     >>> from featrank import rank
     >>> rank([[1], [2], [3], [4]], list("aabb"), "info_gain").cuts
     [(2.5,)]
@@ -63,10 +67,18 @@ class InfoGain(TableScore):
 
 @register("gain_ratio")
 @dataclass(frozen=True)
-class GainRatio(TableScore):
+class GainRatio(InformationScore):
     """Information gain as a share of the binned feature's own entropy.
 
     From 0 (no signal) to 1. It favours features with few bins, or with very uneven ones.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import GainRatio
+    >>> rank(*load_iris(return_X_y=True), GainRatio()).top(2)
+    ['x3', 'x2']
     """
 
     formula = contingency.GAIN_RATIO
@@ -74,11 +86,19 @@ class GainRatio(TableScore):
 
 @register("chi2")
 @dataclass(frozen=True)
-class Chi2(TableScore):
+class Chi2(InformationScore):
     """Pearson's chi-squared of a binned feature against the class.
 
     0 with no signal, and with no continuity correction. Unlike scikit-learn's `chi2`, which sums
     the values themselves, it counts rows: x and 1 - x score the same.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import Chi2
+    >>> rank(*load_iris(return_X_y=True), Chi2()).top(2)
+    ['x2', 'x3']
     """
 
     formula = contingency.CHI2
@@ -86,10 +106,18 @@ class Chi2(TableScore):
 
 @register("symmetrical_uncertainty")
 @dataclass(frozen=True)
-class SymmetricalUncertainty(TableScore):
+class SymmetricalUncertainty(InformationScore):
     """Information gain as a share of the mean entropy of feature and class.
 
     2 IG / (H(x) + H(y)), from 0 (no signal) to 1.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import SymmetricalUncertainty
+    >>> rank(*load_iris(return_X_y=True), SymmetricalUncertainty()).top(2)
+    ['x3', 'x2']
     """
 
     formula = contingency.UNCERTAINTY

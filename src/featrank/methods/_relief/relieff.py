@@ -10,20 +10,31 @@ from typing import ClassVar
 import numpy as np
 
 from featrank._data.tables import Table
+from featrank._engine.engine import Engine
+from featrank._engine.method import Scores
 from featrank._errors import InputError, check_choice, check_count
 from featrank._kernels.relief import neighbours
 from featrank._kernels.relief.neighbours import Pairs, RowsByClass
 from featrank._order import mean_ranks
 from featrank._resampling.draws import Draws
-from featrank.methods._base import BOTH_TASKS, Scores, TableMethod, register
-from featrank.methods._engine import Engine
+from featrank.methods._base import BOTH_TASKS, TableMethod, register
 from featrank.methods._relief.search import NeighbourRule, Strip, mirror_bytes, search
 from featrank.methods._relief.space import in_sequence, keepable_bytes, least_bytes, space_of
 
 
 @dataclass(frozen=True, kw_only=True)
 class _Relief(TableMethod):
-    """What the family shares: sampled targets, iterated elimination, and draws scored together."""
+    """What the family shares: sampled targets, iterated elimination, and draws scored together.
+
+    Parameters
+    ----------
+    sample : int, optional
+        The number of target rows to draw. By default all are, which takes quadratic time.
+    turf : float, default=0.0
+        The share of the features to drop before scoring the rest again. 0 scores once.
+    keep : int, default=10
+        The number of features at which `turf` stops.
+    """
 
     tasks: ClassVar[tuple[str, ...]] = BOTH_TASKS
     many_draws: ClassVar[bool] = True
@@ -132,9 +143,21 @@ class ReliefF(_Relief):
     by the classes' shares, less that to the `k` nearest of its own (Kononenko, 1994). A numeric
     target gets RReliefF (Robnik-Šikonja and Kononenko, 1997). Scores run from -1 to 1.
 
-    Rows tied at the k-th distance share the remaining weight; `ties="weka"` keeps exactly `k`, by
-    row order, as Weka does. All rows as targets takes quadratic time: `sample` draws that many.
-    `turf` drops that share of the features and scores again, until `keep` are left.
+    Parameters
+    ----------
+    k : int, default=10
+        The number of neighbours from each class.
+    ties : {"share", "weka"}, default="share"
+        Rows tied at the k-th distance share the remaining weight, or as in Weka exactly `k` are
+        kept, by row order.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import ReliefF
+    >>> rank(*load_iris(return_X_y=True), ReliefF(k=5)).top(2)
+    ['x3', 'x2']
     """
 
     k: int = 10
@@ -169,7 +192,15 @@ class MultiSURF(_Relief):
     Near is below the mean of the target's distances by half their standard deviation. A score is
     the mean difference to near rows of other classes, less that to near rows of the target's own
     (Urbanowicz et al., 2018), from -1 to 1. Values of a numeric target count as one class if they
-    are within a standard deviation. `sample`, `turf` and `keep` are as for ReliefF.
+    are within a standard deviation.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import MultiSURF
+    >>> rank(*load_iris(return_X_y=True), MultiSURF()).top(2)
+    ['x3', 'x2']
     """
 
     def rule(self, y: np.ndarray, weights: np.ndarray, n_classes: int) -> NeighbourRule:

@@ -8,13 +8,12 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._kernels.relief.dense import transpose
 from featrank._kernels.relief.neighbours import Pairs, Panel, shut_out
 from featrank._parallel import Runner, check_interrupt
 from featrank.methods._relief.space import Distances, Space, in_sequence, new_panel
 
-_MIRRORED_ROWS = 5000  # up to here each distance is found once and kept, in about 100 MB
-_WAITING_PAIRS = 1 << 22  # pairs, and sums, gathered before the columns are read for them
 _NOTHING = 1e-14  # a score this small is what rounding leaves of zero
 
 
@@ -65,7 +64,7 @@ def search(
 
 def mirror_bytes(n_rows: int) -> int:
     """The most that is held of the distances."""
-    return 4 * n_rows**2 if n_rows <= _MIRRORED_ROWS else 0
+    return 4 * n_rows**2 if n_rows <= budgets.MIRRORED_ROWS else 0
 
 
 def _upper_half(space: Space, targets: np.ndarray) -> Distances:
@@ -102,7 +101,7 @@ def _sum_strip(
     sums, totals, n_waiting = [], [], 0
     for pairs, total in rule.lists(Strip(Panel(panel, targets, 4 * noise**0.5), room)):
         check_interrupt()
-        if n_waiting > _WAITING_PAIRS:
+        if n_waiting > budgets.WAITING_PAIRS:
             sums.append(space.differences(targets, waiting))
             waiting, n_waiting = [], 0
         totals.append(total)

@@ -12,27 +12,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._data.tables import Table
+from featrank._engine.engine import Engine
 from featrank._kernels.core.lanes import DOUBLES, aligned, padded
 from featrank._kernels.core.sorting import Block
 from featrank._kernels.relief import dense, sparse
 from featrank._kernels.relief.neighbours import Pairs
 from featrank._parallel import Runner, check_interrupt
-from featrank.methods._engine import Engine
 from featrank.methods._relief.tiles import Tile, by_row, joined_bits, make_tile, rounding_noise
-
-_PANEL = 1 << 22  # distances that a task holds
-_STRIP = 256  # targets that repay packing the rows, and leave work for other threads
-_SHORTEST_STRIP = 8
-_KEPT_BYTES = 1 << 27  # the rest of a table is read anew, a tile at a time, for each strip
-_TALL = 1 << 15  # rows
-_WIDENED_CELLS = 1 << 21  # a larger table is kept in the narrowest exact type
-_TILE_CELLS = 1 << 17  # a tile stays in the processor's cache
-_MIRRORED_COLUMNS = 128  # with fewer, a distance is quicker to find again than to keep
-_BIT_COLUMNS = 192  # fewer are as quick to compare as numbers
-_TASK_COLUMNS = 2048  # enough to repay a panel of their own
-_SPARSE = 1 / 8  # the share of stored cells at which both ways cost about the same
-_STEP = 1 << 26  # sparse cells visited between checks for Ctrl-C
 
 
 class Distances(NamedTuple):
@@ -58,21 +46,27 @@ def least_bytes(table: Table, n_rows: int, in_order: bool) -> int:
 def keepable_bytes(table: Table, n_rows: int) -> int:
     """The most that is held of a table. One too tall to repay reading for each strip is held."""
     whole = 9 * n_rows * padded(table.n_columns, DOUBLES)
-    return min(whole, max(_KEPT_BYTES, 16 * int(table.sizes().sum()) * (n_rows >= _TALL)))
+    return min(
+        whole,
+        max(
+            budgets.KEPT_TILE_BYTES,
+            16 * int(table.sizes().sum()) * (n_rows >= budgets.KEPT_TILE_ROWS),
+        ),
+    )
 
 
 def _strip_bytes(table: Table, n_rows: int) -> int:
-    entries = n_rows * min(n_rows, max(_PANEL // n_rows, _SHORTEST_STRIP))
+    entries = n_rows * min(n_rows, max(budgets.PANEL_CELLS // n_rows, budgets.SHORTEST_STRIP))
     return 24 * entries + 128 * n_rows + 64 * table.n_columns
 
 
 def _stays_sparse(table: Table, in_order: bool) -> bool:
     stored = table.sizes().sum() / (table.n_rows * table.n_columns)
-    return stored < _SPARSE and not in_order and not table.levels
+    return stored < budgets.SPARSE_SHARE and not in_order and not table.levels
 
 
 def _tile_width(table: Table, n_rows: int) -> int:
-    width = min(max(_TILE_CELLS // n_rows, 64), _PANEL // table.n_rows)
+    width = min(max(budgets.BLOCK_CELLS // n_rows, 64), budgets.PANEL_CELLS // table.n_rows)
     return max(DOUBLES, width // 64 * 64 or width // DOUBLES * DOUBLES)
 
 
@@ -103,29 +97,31 @@ class DenseSpace:
         )
         self.n_rows, self.in_order = len(rows), in_order
         self.n_columns = n_columns = self.table.n_columns
-        self.mirrors = n_columns >= _MIRRORED_COLUMNS  # whether to find each distance only once
+        self.mirrors = (
+            n_columns >= budgets.MIRRORED_COLUMNS
+        )  # whether to find each distance only once
         self._blanks = np.full(padded(n_columns, DOUBLES), dense.NUMERIC)
         for j, levels in self.table.levels.items():
             self._blanks[j] = 1 - 1 / max(len(levels), 1)
 
         width = _tile_width(self.table, self.n_rows)
         self._spans = [slice(j, min(j + width, n_columns)) for j in range(0, n_columns, width)]
-        count = len(self._spans) if in_order else -(-_TASK_COLUMNS // width)
+        count = len(self._spans) if in_order else -(-budgets.TASK_COLUMNS // width)
         numbers = range(len(self._spans))
         self.tasks = [numbers[first : first + count] for first in numbers[::count]]
 
         self._kept: list[Tile] = []
-        self.strip = max(_PANEL // self.n_rows, _SHORTEST_STRIP)
-        if n_targets > min(self.strip, 2 * _STRIP):
+        self.strip = max(budgets.PANEL_CELLS // self.n_rows, budgets.SHORTEST_STRIP)
+        if n_targets > min(self.strip, 2 * budgets.STRIP_ROWS):
             self._keep()
         if len(self._kept) == len(self._spans):
             # Fewer columns cost less to pack, and a shorter panel stays in the cache.
-            self.strip = min(self.strip, _STRIP, padded(n_columns, dense.ROWS))
+            self.strip = min(self.strip, budgets.STRIP_ROWS, padded(n_columns, dense.ROWS))
 
     def _keep(self) -> None:
         """Hold the tiles that fit."""
         room = self.runner.memory.most(keepable_bytes(self.table, self.n_rows), 1)
-        narrow = self.n_rows * self.n_columns > _WIDENED_CELLS
+        narrow = self.n_rows * self.n_columns > budgets.WIDENED_CELLS
         kept = []
         for tile in in_sequence(
             self.runner, DenseSpace._tile, range(len(self._spans)), self, narrow
@@ -144,7 +140,7 @@ class DenseSpace:
     def _tile(self, narrow: bool, number: int) -> Tile:
         if number < len(self._kept):
             return self._kept[number]
-        as_bits = self.n_columns >= _BIT_COLUMNS and not self.in_order
+        as_bits = self.n_columns >= budgets.BIT_COLUMNS and not self.in_order
         return make_tile(
             *self._columns(number), in_order=self.in_order, as_bits=as_bits, narrow=narrow
         )
@@ -209,7 +205,9 @@ class SparseSpace:
         from scipy.sparse import csc_array
 
         self.n_rows, self.n_columns = len(rows), engine.table.n_columns
-        self.strip = min(max(_PANEL // self.n_rows, _SHORTEST_STRIP), _STRIP)
+        self.strip = min(
+            max(budgets.PANEL_CELLS // self.n_rows, budgets.SHORTEST_STRIP), budgets.STRIP_ROWS
+        )
         self.runner = engine.runner.local.within_memory(_strip_bytes(engine.table, self.n_rows))
         position = np.full(engine.table.n_rows, -1, np.int32)
         position[rows] = np.arange(self.n_rows)
@@ -254,7 +252,7 @@ Space = DenseSpace | SparseSpace
 
 def _runs(costs: np.ndarray) -> Iterator[slice]:
     """Runs of targets that are quick enough to go between two checks for Ctrl-C."""
-    edges = np.flatnonzero(np.diff(costs.cumsum() // _STEP)) + 1
+    edges = np.flatnonzero(np.diff(costs.cumsum() // budgets.SPARSE_STEP_WORK)) + 1
     for start, stop in pairwise([0, *edges.tolist(), len(costs)]):
         check_interrupt()
         yield slice(start, stop)

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._kernels.core.lanes import aligned
 from featrank._kernels.core.row_sets import words_for
 from featrank._kernels.relief import dense
 from featrank._kernels.relief.dense import ScaledCells
-
-_FEWEST_COARSE = 48  # columns in a tile that repay packing as bits
 
 
 class Bits(NamedTuple):
@@ -72,7 +71,7 @@ def make_tile(
     bits = None
     if as_bits:
         coarse = varies & (strays == 0) & (numeric | (cells.gaps == 0))
-        if np.count_nonzero(coarse) >= _FEWEST_COARSE:
+        if np.count_nonzero(coarse) >= budgets.BIT_TILE_COLUMNS:
             bits, varies = _bits(cells, coarse), varies & ~coarse
     if narrow:
         cells = _narrowed(

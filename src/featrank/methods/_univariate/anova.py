@@ -7,10 +7,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from featrank._engine.method import Scores
 from featrank._kernels.core.sorting import Block
 from featrank._kernels.univariate.anova import Response, f_scores
 from featrank._resampling.draws import Draws
-from featrank.methods._base import BOTH_TASKS, ColumnMethod, Scores, register
+from featrank.methods._base import BOTH_TASKS, ColumnMethod, register
 from featrank.methods._information.binning import MANY_LEVELS, Binner, draw_runs
 
 _RESPONSES: WeakKeyDictionary[Draws, Response] = WeakKeyDictionary()
@@ -24,9 +25,17 @@ class Anova(ColumnMethod):
     A categorical column is tested across its levels, and missing cells add one degree of freedom.
     Such columns score the F that a complete numeric column would need for the same p-value, so
     all kinds can be compared. Noise scores about 1; a constant or an ID scores 0.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import Anova
+    >>> rank(*load_iris(return_X_y=True), Anova()).top(2)
+    ['x2', 'x3']
     """
 
-    tasks = BOTH_TASKS
+    tasks, quick = BOTH_TASKS, True
 
     def scale(self, task: str) -> str:
         return "F"

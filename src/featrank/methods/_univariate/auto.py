@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from featrank._engine.method import Scores
 from featrank._kernels.core.sorting import Block
 from featrank._kernels.univariate import smooth
 from featrank._kernels.univariate.cases import NUMERIC, Cases
 from featrank._resampling.draws import Draws
-from featrank.methods._base import BOTH_TASKS, ColumnMethod, Method, Scores, register
+from featrank.methods._base import BOTH_TASKS, ColumnMethod, Method, register
 from featrank.methods._univariate.batches import Batch, scratch_for
 from featrank.methods._univariate.crossvalidated import CrossValidated, SingleVariable
 from featrank.methods._univariate.foldfree import SmoothAUC, SmoothTest
@@ -39,12 +40,22 @@ class Auto(CrossValidated, ColumnMethod):
     differences in spread and U shapes, and outliers cannot sway it. For classes it needs no folds,
     and so has no split noise. With `cv`, `groups`, another `metric` or a numeric target, the same
     model is cross-validated.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import Auto
+    >>> rank(*load_iris(return_X_y=True), Auto()).top(2)
+    ['x2', 'x3']
     """
 
     tasks = BOTH_TASKS
 
     def _form(self, draws: Draws) -> ColumnMethod:
-        plain = draws.cv is None and draws.groups is None and self.metric in (None, "auc")
+        plain = (
+            draws.cv is None and draws.groups is None and self.metric in (None, "auc", "roc_auc")
+        )
         return SmoothAUC() if plain and draws.n_classes else Smooth(metric=self.metric)
 
     def n_splits(self, draws: Draws) -> int:

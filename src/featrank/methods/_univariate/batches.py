@@ -9,13 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._kernels.core.lanes import DOUBLES, aligned
 from featrank._kernels.core.sorting import Block
 from featrank._kernels.univariate.cases import Cases, Side
 from featrank._kernels.univariate.gathering import PADDING, PackedFolds, SortedRows, gather
 from featrank._kernels.univariate.grid import rescale
-
-_BATCH_VALUES = 1 << 17
 
 
 def _rows(n_rows: int, length: int) -> np.ndarray:
@@ -50,6 +49,17 @@ class Batch:
             self._positive = positive
         return self._cases
 
+    def slots(self, case: int, rows: np.ndarray) -> np.ndarray:
+        """Where the predictions for some test rows of one of the block's cases are."""
+        block, test, own = self.block, self._cases.test, case - self.span.start
+        j = case // self.folds.test_totals[..., 0].size
+        groups = np.arange(block.columns[j], block.columns[j + 1])
+        offsets = block.offsets[groups[0] : groups[-1] + 2]
+        group = np.full(block.n_rows, block.zero[j])
+        group[block.rows[offsets[0] : offsets[-1]]] = groups.repeat(np.diff(offsets))
+        x = np.where(np.isnan(block.values[group[rows]]), np.nan, self._x[group[rows]])
+        return test.start[own] + test.x[test.start[own] : test.end[own]].searchsorted(x)
+
 
 def batches(block: Block, folds: PackedFolds, n_classes: int, whole_draws: bool) -> Iterator[Batch]:
     """With `whole_draws`, a batch holds all the splits of a column's draw or none."""
@@ -58,7 +68,7 @@ def batches(block: Block, folds: PackedFolds, n_classes: int, whole_draws: bool)
     room = (block.columns[1:] - block.columns[:-1] + PADDING) * unit
     reach = np.repeat(room, n_draws * n_splits // unit).cumsum()
     # Many classes make each value dearer, and a batch must end soon after Ctrl-C.
-    size = _BATCH_VALUES // max(1, n_classes // 8)
+    size = budgets.BLOCK_CELLS // max(1, n_classes // 8)
     inner = np.searchsorted(reach, np.arange(size, reach[-1], size), side="right")
     edges = sorted({0, *inner.tolist(), len(reach)})
 

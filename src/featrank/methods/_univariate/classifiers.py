@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._errors import check_choice, check_count, check_positive
 from featrank._kernels.univariate import bayes, boosting, linear, neighbours, perceptron, svm
 from featrank._kernels.univariate.cases import LEVELS, NUMERIC, Cases
@@ -24,6 +25,14 @@ class LogisticRegression(SingleVariable):
 
     Equals scikit-learn's `LogisticRegression` on the standardised column, multinomial for more
     than two classes. With two it sees only monotone effects.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import LogisticRegression
+    >>> rank(*load_iris(return_X_y=True), LogisticRegression()).top(2)
+    ['x2', 'x3']
     """
 
     tasks = BOTH_TASKS
@@ -61,8 +70,22 @@ class NaiveBayes(SingleVariable):
     """Naive Bayes, with Gaussian or kernel densities.
 
     The Gaussian form equals scikit-learn's `GaussianNB`, and sees differences in mean and spread.
-    `density="kernel"` sees any shape. Its `bandwidth` is in robust standard deviations, or "auto"
-    to tune it for each feature inside the training fold.
+
+    Parameters
+    ----------
+    density : {"gaussian", "kernel"}, default="gaussian"
+        A kernel density sees any shape.
+    bandwidth : float or "auto", default="auto"
+        The kernel's, in robust standard deviations. "auto" tunes it for each feature inside the
+        training fold, and a number implies the kernel density.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import NaiveBayes
+    >>> rank(*load_iris(return_X_y=True), NaiveBayes("kernel")).top(2)
+    ['x2', 'x3']
     """
 
     density: Literal["gaussian", "kernel"] = "gaussian"
@@ -92,7 +115,18 @@ class NaiveBayes(SingleVariable):
 class KNN(SingleVariable):
     """The k nearest neighbours; every row tied with the last one votes.
 
-    `k="auto"` tunes k for each feature by leave-one-out error inside the training fold.
+    Parameters
+    ----------
+    k : int or "auto", default=5
+        "auto" tunes it for each feature, by leave-one-out error inside the training fold.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import KNN
+    >>> rank(*load_iris(return_X_y=True), KNN(k=7)).top(2)
+    ['x2', 'x3']
     """
 
     k: int | Literal["auto"] = 5
@@ -119,6 +153,19 @@ class AdaBoost(SingleVariable):
 
     Equals scikit-learn's `AdaBoostClassifier`, and for a numeric target its
     `GradientBoostingRegressor(max_depth=1, learning_rate=0.5)`.
+
+    Parameters
+    ----------
+    rounds : int, default=10
+        The number of stumps.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import AdaBoost
+    >>> rank(*load_iris(return_X_y=True), AdaBoost(rounds=5)).top(2)
+    ['x3', 'x2']
     """
 
     rounds: int = 10
@@ -126,7 +173,7 @@ class AdaBoost(SingleVariable):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        check_count("rounds", self.rounds, most=10_000)
+        check_count("rounds", self.rounds, most=budgets.MOST_ROUNDS)
 
     def fill(self, batch: Batch, cases: Cases, positive: int, order_only: bool) -> bool:
         numeric, scratch = positive == NUMERIC, scratch_for(cases, 4)
@@ -141,6 +188,14 @@ class RandomForest(SingleVariable):
 
     On one column a tree is the nearest neighbour in its bootstrap sample, so the j-th nearest of
     n rows has the weight (1 - (j-1)/n)^n - (1 - j/n)^n. There is no sampling noise.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import RandomForest
+    >>> rank(*load_iris(return_X_y=True), RandomForest()).top(2)
+    ['x3', 'x2']
     """
 
     tasks = BOTH_TASKS
@@ -157,10 +212,27 @@ class SVM(SingleVariable):
 
     Equals scikit-learn's `LinearSVC(C=C)`, which has the squared hinge loss, on the powers 1 to
     `degree` of the standardised column.
+
+    Parameters
+    ----------
+    degree : int, default=3
+        From 1 to 3.
+    C : float, default=1.0
+        The cost of errors, against that of large weights.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import SVM
+    >>> rank(*load_iris(return_X_y=True), SVM(degree=2)).top(2)
+    ['x2', 'x3']
     """
 
     degree: int = 3
     C: float = 1.0
+
+    margins = True
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -175,7 +247,23 @@ class SVM(SingleVariable):
 @register("mlp")
 @dataclass(frozen=True)
 class MLP(SingleVariable):
-    """A neural network with one hidden layer, trained on quantile bins of the column."""
+    """A neural network with one hidden layer, trained on quantile bins of the column.
+
+    Parameters
+    ----------
+    hidden : int, default=4
+        The number of hidden units.
+    epochs : int, default=80
+        The number of passes over the bins.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import rank
+    >>> from featrank.methods import MLP
+    >>> rank(*load_iris(return_X_y=True), MLP(hidden=2)).top(2)
+    ['x2', 'x3']
+    """
 
     hidden: int = 4
     epochs: int = 80
@@ -183,7 +271,7 @@ class MLP(SingleVariable):
     def __post_init__(self) -> None:
         super().__post_init__()
         check_count("hidden", self.hidden, most=256)
-        check_count("epochs", self.epochs, most=10_000)
+        check_count("epochs", self.epochs, most=budgets.MOST_ROUNDS)
 
     def fill(self, batch: Batch, cases: Cases, positive: int, order_only: bool) -> bool:
         perceptron.predict_perceptron(cases, int(self.hidden), int(self.epochs), batch.predictions)

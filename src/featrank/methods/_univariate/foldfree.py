@@ -7,15 +7,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from featrank._engine.method import Scores
 from featrank._kernels.core.sorting import Block
 from featrank._kernels.univariate import smooth
 from featrank._kernels.univariate.cases import Cases, predict_rates
 from featrank._kernels.univariate.metrics import curve_areas
 from featrank._parallel import check_interrupt
 from featrank._resampling.draws import Draws
-from featrank.methods._base import BOTH_TASKS, ColumnMethod, Scores
-from featrank.methods._metrics import positives
+from featrank.methods._base import BOTH_TASKS, ColumnMethod
 from featrank.methods._univariate.batches import Batch, batches, scratch_for
+from featrank.metrics.base import positives
 
 _PERFECT = 0.25  # the squared lead of an AUC of 1
 _MOST_NOISE = 0.2  # a few rows of very unequal weight would leave no room for a signal
@@ -23,18 +24,22 @@ _MOST_NOISE = 0.2  # a few rows of very unequal weight would leave no room for a
 
 @dataclass(frozen=True)
 class FoldFree(ColumnMethod):
-    """Averages a mark of one class against the rest over the classes that a draw holds."""
+    """Averages a measure of one class against the rest over the classes that a draw holds."""
 
-    tasks = BOTH_TASKS
+    tasks, quick = BOTH_TASKS, True
 
     def prepare(self, draws: Draws) -> None:
         _ = draws.unsplit
 
     def _average(
-        self, block: Block, draws: Draws, mark: Callable[[Batch, Cases], np.ndarray], count: int = 1
+        self,
+        block: Block,
+        draws: Draws,
+        measure: Callable[[Batch, Cases], np.ndarray],
+        count: int = 1,
     ) -> np.ndarray:
-        """(count, draws, columns), where `mark` gives `count` numbers a case."""
-        marks = np.zeros((count, len(block.zero) * len(draws)))
+        """(count, draws, columns), where `measure` gives `count` numbers a case."""
+        values = np.zeros((count, len(block.zero) * len(draws)))
         shares = _class_shares(draws) if draws.n_classes > 2 else None
         for batch in batches(block, draws.unsplit, draws.n_classes, False):
             draw = (
@@ -45,8 +50,8 @@ class FoldFree(ColumnMethod):
             for positive in positives(draws.n_classes):
                 check_interrupt()
                 share = 1 if shares is None else shares[draw, positive]
-                marks[:, batch.span] += share * mark(batch, batch.cases(positive))
-        return marks.reshape(count, -1, len(draws)).transpose(0, 2, 1)
+                values[:, batch.span] += share * measure(batch, batch.cases(positive))
+        return values.reshape(count, -1, len(draws)).transpose(0, 2, 1)
 
 
 def _class_shares(draws: Draws) -> np.ndarray:

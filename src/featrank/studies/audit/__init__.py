@@ -2,27 +2,43 @@
 
 from __future__ import annotations
 
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
+from featrank._engine.job import Job, prepare, study
+from featrank._errors import InputError
 from featrank.results.audit import Audit, Finding
-from featrank.studies._job import Job, Options, prepare
 from featrank.studies.audit.findings import in_order, judge
 from featrank.studies.audit.inspection import Inspection
 
 
-def audit(X: Any, y: Any, *, similarity: float = 0.9, **options: Unpack[Options]) -> Audit:
+@study()
+def audit(X: Any, y: Any = None, *, similarity: float = 0.9, **options: Any) -> Audit:
     """Check every column of `X` for faults, and group the columns that repeat each other.
 
-    Each finding has a `feature`, a `reason` and a `kind`: "leak", "id", "duplicate",
-    "mostly_missing" or "constant". Any two features in a group are at least `similarity` alike,
-    which for numeric ones is the size of Spearman's correlation. `options` are those of `rank`.
+    Parameters
+    ----------
+    similarity : float, default=0.9
+        How alike any two features in a group are at least, from 0.5 to 1. For numeric ones that
+        is the size of Spearman's correlation.
+    metric : None
+        An audit fits no model, so it takes none.
 
+    Returns
+    -------
+    Audit
+        Leaks, IDs, duplicates, mostly missing and constant columns, and the redundancy groups.
+
+    Examples
+    --------
+    >>> from featrank import audit
     >>> X = {"fee": [0] * 20 + [0, 25, 40, 15] * 5, "age": [31, 45, 52, 28, 60] * 8}
     >>> [(found.feature, found.kind) for found in audit(X, [0] * 20 + [1] * 20).findings]
     [('fee', 'leak')]
     """
+    if options.get("metric") is not None:
+        raise InputError("An audit fits no model, so it takes no metric.")
     return audit_job(prepare(X, y, options), similarity)
 
 
@@ -32,7 +48,7 @@ def audit_job(job: Job, similarity: float = 0.9) -> Audit:
     from featrank.studies.audit.redundancy import redundancy_groups
 
     names, inspection = job.table.names, Inspection(job)
-    facts = job.engine.score([inspection], job.draw)[0].details["facts"]
+    facts = inspection.facts(job)
     redundancy = redundancy_groups(job, similarity, facts)
     findings = judge(job, inspection, np.arange(len(names)), facts)
 

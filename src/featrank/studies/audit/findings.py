@@ -11,11 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from featrank._data.frames import FrameTable
 from featrank._data.tables import Table
+from featrank._engine.job import Job
 from featrank._kernels.audit.facts import FACTS
 from featrank.results.audit import KINDS, Finding
-from featrank.studies._job import Job
 from featrank.studies.audit.inspection import Inspection
 from featrank.studies.audit.leaks import Leaks
 
@@ -38,7 +37,7 @@ def findings_for(job: Job, columns: Sequence[int] | np.ndarray) -> tuple[Finding
     if not len(positions):
         return ()
     inspection = Inspection(job)
-    facts = job.engine.take(positions).score([inspection], job.draw)[0].details["facts"]
+    facts = inspection.facts(job.take(positions))
     return tuple(judge(job, inspection, positions, facts))
 
 
@@ -60,7 +59,7 @@ def judge(
         leak, identifier = leaks.reason(fact, spell), None
         if fact.distinct >= _OWN_LEVELS * (n_rows - fact.missing):
             identifier = _identifier(fact, name, n_rows - fact.missing, leaks.bar)
-            identifier = None if identifier is None or _is_date(table, j) else identifier
+            identifier = None if identifier is None or j in table.dates else identifier
         # An identifier's hold on the target is that of the row order, unless it is in its gaps.
         if identifier and leak and not fact.missing:
             identifier += f" The rows are numbered by {job.target.name}, so it only seems to help."
@@ -168,17 +167,9 @@ def duplicates(table: Table, columns: np.ndarray, facts: np.ndarray) -> Iterator
         yield Finding(table.names[j], "duplicate", reason)
 
 
-def _is_date(table: Table, j: int) -> bool:
-    if not isinstance(table, FrameTable) or table.categorical[j]:
-        return False
-    from pandas.api.types import infer_dtype
-
-    return infer_dtype(table.frame.iloc[:, j]).startswith(("date", "period"))
-
-
 def _spell(table: Table, j: int, value: float) -> str:
     if table.categorical[j]:
         return repr(str(table.levels[j][int(value)]))
-    if _is_date(table, j):
+    if j in table.dates:
         return str(np.datetime64(int(value), "s")).replace("T", " ").removesuffix(" 00:00:00")
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.5g}"

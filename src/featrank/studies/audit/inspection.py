@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
+from featrank import _budgets as budgets
+from featrank._engine.job import Job
 from featrank._kernels.audit.facts import (
     FACTS,
     LeakCosts,
@@ -13,10 +15,7 @@ from featrank._kernels.audit.facts import (
 )
 from featrank._kernels.core.sorting import Block
 from featrank._order import mean_ranks
-from featrank._resampling.draws import Draws
-from featrank.methods._base import Scores
-from featrank.methods._profile import Profile
-from featrank.studies._job import Job
+from featrank.studies.audit.profile import Profile
 from featrank.studies.audit.tails import is_honest_tail
 
 # The share of a class that must stand alone: in a range, and in levels or a set such as the
@@ -28,15 +27,13 @@ _WIDE, _WIDE_SHARE = 500, 0.3
 _STRAY_COST, _STRAY_RATIO = 20, 200
 HONEST_ODDS = 4  # a zone must be too pure to come from an odds ratio this large
 _QUIET_SWING = 0.2  # classes spread this much alike leave no room for a zone
-_TALL = 512
-_GLANCE_ROWS = 500  # of the smallest class, in a first look at a long column
 
 
-class Inspection(Profile):
-    """A profile that also gives `facts`. Rows of weight 0 are left out and others count alike."""
+class Inspection:
+    """The audit's visit to a block. Rows of weight 0 are left out, and others count alike."""
 
     def __init__(self, job: Job) -> None:
-        super().__init__(job.draw)
+        self.profile, self.n_classes = Profile(job.draw), job.draw.n_classes
         y, weights = job.draw.y[0], job.draw.weights[0]
         self.even = weights.min() == weights.max()
         self.present = None if self.even or weights.all() else weights > 0
@@ -57,21 +54,25 @@ class Inspection(Profile):
             self.numbers -= self.numbers.mean()
             self.numbers /= np.sqrt(np.square(self.numbers).sum())
 
-    def score(self, block: Block, draws: Draws, details: bool) -> Scores:
-        scores = super().score(block, draws, details)
+    def facts(self, job: Job) -> np.ndarray:
+        """Those of all the job's columns."""
+        return np.concatenate([facts for _, facts in job.visit(self)])
+
+    def __call__(self, block: Block) -> tuple[np.ndarray, np.ndarray]:
+        """The block's profile, and its facts."""
+        profile = self.profile(block)
         facts = self.describe(block := self.narrowed(block))
         columns = np.arange(len(facts))
-        if block.n_rows >= _TALL and self.even and draws.n_classes <= 2:
+        if block.n_rows >= budgets.QUIET_ROWS and self.even and self.n_classes <= 2:
             plain = (2 * facts["distinct"] > block.n_rows) & (facts["missing"] == 0)
-            quiet = plain & ~block.categorical & (scores.details["swing"] < _QUIET_SWING)
+            quiet = plain & ~block.categorical & (profile[2] < _QUIET_SWING)
             columns = columns[~quiet]
-        if draws.n_classes:
+        if self.n_classes:
             self._add_class_facts(block, columns, facts)
         else:
             least_rows = max(5, block.n_rows // 50)
             number_facts(block, columns, self.target, self.numbers, least_rows, facts)
-        scores.details["facts"] = facts
-        return scores
+        return profile, facts
 
     def narrowed(self, block: Block) -> Block:
         return block if self.present is None else on_rows(block, self.present)
@@ -87,7 +88,7 @@ class Inspection(Profile):
         # A cut must gain a twentieth of a class, and more than a stray row or two.
         cut_cost = min(max(0.05, 2.5 / smallest), 0.5) / n_classes
         most_codes = min(100, smallest * n_classes // 20)
-        if smallest >= 4 * _GLANCE_ROWS:
+        if smallest >= 4 * budgets.GLANCE_ROWS:
             columns = np.array([j for j in columns if self._is_loud(block, j, facts[j])], np.intp)
         class_facts(
             block, columns, self.target, LeakCosts(self.classes, cut_cost, most_codes), facts
@@ -100,7 +101,10 @@ class Inspection(Profile):
         smallest = min(self.class_sizes)
         if block.categorical[j] or 20 * (fact["mode_rows"] + fact["missing"]) > smallest:
             return True
-        stride, (first, last) = smallest // _GLANCE_ROWS, block.offsets[block.columns[j : j + 2]]
+        stride, (first, last) = (
+            smallest // budgets.GLANCE_ROWS,
+            block.offsets[block.columns[j : j + 2]],
+        )
         rows = block.rows[first:last:stride].copy()
         places, facts = np.arange(len(rows) + 1, dtype=np.uint32), np.zeros(1, FACTS)
         ends, no_zero = np.array([0, len(rows)]), np.array([-1])

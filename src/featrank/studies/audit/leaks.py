@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
+from featrank._engine.job import Job
 from featrank._kernels.audit.facts import BESIDE_MODE, KNOWN, MISSING
 from featrank._text import counted
-from featrank.studies._job import Job
 from featrank.studies.audit.inspection import HONEST_ODDS, Inspection
 
 _FALSE_ALARMS = 0.01  # the chance of each kind of alarm anywhere in a table of noise, at most

@@ -12,11 +12,12 @@ from scipy import sparse
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
+from featrank import _budgets as budgets
+from featrank._engine.job import Job
 from featrank._errors import InputError
 from featrank._kernels.core.sorting import Block
 from featrank._order import best_first
 from featrank._parallel import check_interrupt
-from featrank.studies._job import Job
 from featrank.studies.audit.findings import copy_keys, copy_sets
 from featrank.studies.audit.inspection import Inspection
 from featrank.studies.audit.similarity import (
@@ -29,13 +30,6 @@ from featrank.studies.audit.similarity import (
 
 THRESHOLD = 0.9
 _TWINS = 0.9999  # a rank correlation this high comes from a copy that was rounded
-
-# Bounds on the work. Each one that takes effect leaves a note.
-_MOST_COLUMNS = 60_000
-_MOST_CELLS, _ROWS = 25_000_000, (500, 200_000)
-_CATEGORY_WORK, _CATEGORY_ROWS = 400_000_000, (2_000, 100_000)
-_CELL_BYTES, _COLUMN_BYTES = 24, 3_000  # the ranks while they are gathered, and their sketch
-_MOST_LINKED, _PIECE = 4_000, 2_000
 
 
 @dataclass(frozen=True)
@@ -83,10 +77,10 @@ def redundancy_groups(
         similarity, columns = _similarity(job, columns, nominal, threshold, notes)
         threshold = max(threshold, chance_level(similarity.n_rows, len(columns)))
         parts = _split(similarity.components(threshold, job.engine))
-        if parts and max(map(len, parts)) > _MOST_LINKED:
+        if parts and max(map(len, parts)) > budgets.LINKED_COLUMNS:
             notes.append(
-                f"Over {_MOST_LINKED:,} features resemble each other in a chain, so they were "
-                f"grouped {_PIECE:,} at a time."
+                f"Over {budgets.LINKED_COLUMNS:,} features resemble each other in a chain, so they "
+                f"were grouped {budgets.LINKED_AT_ONCE:,} at a time."
             )
         batches = [parts[start::16] for start in range(min(16, len(parts)))]
         shared = (similarity, threshold)
@@ -113,13 +107,15 @@ def _similarity(
     """The similarity of as many of `columns`, on as many rows, as the bounds allow."""
     table, present = job.table, np.flatnonzero(job.draw.weights[0])
     numeric, categorical = columns[~nominal[columns]], columns[nominal[columns]]
-    numeric = _first(numeric, _MOST_COLUMNS, "numeric", notes)
+    numeric = _first(numeric, budgets.REDUNDANT_COLUMNS, "numeric", notes)
     row_cells = max(1.0, table.sizes()[numeric].sum() / table.n_rows)
-    rows = _sample(job, present, int(np.clip(_MOST_CELLS / row_cells, *_ROWS)))
+    rows = _sample(
+        job, present, int(np.clip(budgets.REDUNDANCY_CELLS / row_cells, *budgets.REDUNDANCY_ROWS))
+    )
     if len(rows) < len(present):
         notes.append(f"Redundancy was measured on {len(rows):,} random rows.")
     job.runner.memory.require(
-        _CELL_BYTES * row_cells * len(rows) + _COLUMN_BYTES * len(numeric),
+        budgets.RANK_BYTES * row_cells * len(rows) + budgets.SKETCH_BYTES * len(numeric),
         f"Comparing {len(numeric):,} features for redundancy",
         "Raise the limit, or keep fewer features first.",
     )
@@ -129,11 +125,11 @@ def _similarity(
 
     links = sparse.csr_array((len(numeric), len(numeric)))
     if len(categorical):
-        row_work = _CATEGORY_WORK // min(len(rows), _CATEGORY_ROWS[0])
+        row_work = budgets.CATEGORY_WORK // min(len(rows), budgets.CATEGORY_ROWS[0])
         most = max(20, min(isqrt(row_work), int(row_work / row_cells)))
         categorical = _first(categorical, most, "categorical", notes)
-        affordable = _CATEGORY_WORK // (len(categorical) * (len(categorical) + row_cells))
-        some = _sample(job, np.arange(len(rows)), int(np.clip(affordable, *_CATEGORY_ROWS)))
+        affordable = budgets.CATEGORY_WORK // (len(categorical) * (len(categorical) + row_cells))
+        some = _sample(job, np.arange(len(rows)), int(np.clip(affordable, *budgets.CATEGORY_ROWS)))
         if len(some) < len(rows):
             notes.append(f"Categories were compared on {len(some):,} random rows.")
         codes = [dense_codes(table.dense(j)[0, rows[some]]) for j in categorical[:, None]]
@@ -169,11 +165,13 @@ _Group = tuple[np.ndarray, np.ndarray, list[np.ndarray]]  # members, their centr
 def _group_parts(similarity: Similarity, threshold: float, parts: list[np.ndarray]) -> list[_Group]:
     found: list[_Group] = []
     for part in parts:
-        while len(part) > _MOST_LINKED:
+        while len(part) > budgets.LINKED_COLUMNS:
             # Settle the groups around the first column, which their outer members cannot disturb.
-            nearest = np.argsort(-similarity.between(part[:1], part)[0], kind="stable")[:_PIECE]
+            nearest = np.argsort(-similarity.between(part[:1], part)[0], kind="stable")[
+                : budgets.LINKED_AT_ONCE
+            ]
             settled = np.zeros(similarity.links.shape[0], np.bool_)
-            settled[part[nearest[: _PIECE // 2]]] = True
+            settled[part[nearest[: budgets.LINKED_AT_ONCE // 2]]] = True
             for group in _linked(similarity, threshold, part[np.sort(nearest)]):
                 if settled[group[0]].any():
                     settled[group[0]] = True

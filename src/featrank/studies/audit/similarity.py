@@ -15,9 +15,9 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from threadpoolctl import threadpool_limits
 
+from featrank._engine.engine import Engine
 from featrank._kernels.core.sorting import Block
 from featrank._parallel import check_interrupt
-from featrank.methods._engine import Engine
 from featrank.studies.audit.inspection import on_rows
 
 _SKETCH_PARTS, _SKETCH_PART = 4, 64

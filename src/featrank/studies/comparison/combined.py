@@ -17,7 +17,24 @@ def combine_comparisons(
 ) -> CombinedComparison:
     """The mean and deviation of placement and loss over data sets, and Friedman's test.
 
-    `studies` is a dict by data set, or a list. They need the same rankers, learners and protocol.
+    Parameters
+    ----------
+    studies : dict or list of Comparison
+        One for each data set, with the same rankers, learners, protocol and metric.
+
+    Returns
+    -------
+    CombinedComparison
+        The means, their deviations and the test.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from featrank import combine_comparisons, compare
+    >>> X, y = load_iris(return_X_y=True)
+    >>> parts = [compare(X[i::2], y[i::2], ["lr", "nb"], "nb", 2) for i in (0, 1)]
+    >>> combine_comparisons(parts).placement.shape
+    (1, 2)
     """
     if isinstance(studies, list | tuple):
         studies = {f"data set {number}": study for number, study in enumerate(studies, 1)}
@@ -71,6 +88,7 @@ def _aspects(study: Comparison) -> dict[str, object]:
         "learners": sorted(study.learners),
         "protocol": study.settings["protocol"],
         "task": study.settings["task"],
+        "metric": study.scale,
     }
 
 

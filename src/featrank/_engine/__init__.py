@@ -1,0 +1,1 @@
+"""From checked input to scores, a block of columns at a time."""

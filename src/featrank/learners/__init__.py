@@ -1,0 +1,1 @@
+"""The models that judge a subset of features. Each has a scikit-learn form and a quick path."""

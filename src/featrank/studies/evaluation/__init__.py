@@ -1,0 +1,1 @@
+"""The one evaluator of subsets: sample, split, rank in the fold, fit and score."""
