@@ -17,7 +17,7 @@ from featrank.cli._flags import flags_of
 from featrank.cli._run import SHARED
 from featrank.io import Loaded
 from featrank.methods._base import spelled
-from featrank.results.base import Result
+from featrank.results.base import Ranked, Result
 from featrank.results.comparison import Best
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -79,7 +79,7 @@ def explained(thing, section, without=()):
 
 
 def members(cls):
-    for name, member in vars(cls).items():
+    for name, member in {**vars(cls), **(vars(Ranked) if Ranked in cls.__bases__ else {})}.items():
         if not name.startswith("_") and member.__doc__:
             summary = " ".join(inspect.getdoc(member).partition("\n\n")[0].split())
             if inspect.isfunction(member):

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -34,9 +33,8 @@ class Predictions(NamedTuple):
         if len(trained) < n_classes:
             known, values = values, np.full((len(values), n_classes), 0.0 if chances else -np.inf)
             values[:, trained] = known
-        return Predictions(
-            values, self.scale, None if self.labels is None else trained[self.labels]
-        )
+        labels = None if self.labels is None else trained[self.labels]
+        return Predictions(values, self.scale, labels)
 
     def chances(self) -> np.ndarray:
         """Rows that sum to 1. Near the boundary, a margin estimates 2p - 1."""
@@ -72,10 +70,8 @@ def seeded(model: Any, seed: int) -> Any:
     from sklearn.base import clone
 
     model = clone(model)
-    unset = (name for name, value in model.get_params().items() if value is None)
-    return model.set_params(
-        **{name: seed % 2**32 for name in unset if name.endswith("random_state")}
-    )
+    unset = (n for n, v in model.get_params().items() if v is None and n.endswith("random_state"))
+    return model.set_params(**dict.fromkeys(unset, seed % 2**32))
 
 
 def renumbered(y: np.ndarray, n_classes: int) -> tuple[np.ndarray, np.ndarray]:
@@ -89,44 +85,33 @@ def fit(model: Any, X: np.ndarray, y: np.ndarray, weights: np.ndarray) -> Any:
 
     # That setting is a thread's own, so following it would make results depend on n_jobs.
     with config_context(enable_metadata_routing=False):
-        _call(model.fit, (X, y, weights), lambda: _weight_keywords(model), model)
+        call(model, X, y, weights)
     return model
 
 
-def call(function: Callable[..., Any], X: Any, y: np.ndarray, weights: np.ndarray) -> Any:
-    """`function(X, y)`, with the weights as `sample_weight` if it has that parameter."""
-    return _call(function, (X, y, weights), lambda: _own_keywords(function), function)
-
-
-def _call(
-    function: Callable[..., Any],
-    data: tuple[Any, ...],
-    keywords: Callable[[], Sequence[str]],
-    owner: Any,
-) -> Any:
-    X, y, weights = data
+def call(given: Any, X: Any, y: np.ndarray, weights: np.ndarray) -> Any:
+    """A function, or an estimator's `fit`, of `(X, y)`. One that takes no weights gets copies."""
+    function = getattr(given, "fit", given)
     if (weights == 1).all():
         return function(X, y)
-    if names := keywords():
+    if names := _weight_keywords(given):
         return function(X, y, **dict.fromkeys(names, weights))
     if (weights % 1).any() or weights.sum() > budgets.MOST_COPIES:
         raise InputError(
-            f"{name_of(owner)} takes no sample_weight, so weights must be small whole numbers."
+            f"{name_of(given)} takes no sample_weight, so weights must be small whole numbers."
         )
     rows = np.arange(len(y)).repeat(weights.astype(np.intp))
     return function(X[rows], y[rows])
 
 
-def _own_keywords(function: Callable[..., Any]) -> list[str]:
-    return [name for name in inspect.signature(function).parameters if name == "sample_weight"]
-
-
 def _weight_keywords(model: Any) -> list[str]:
+    if getattr(model, "regressor", None) is not None:  # a transformed target passes them on
+        return _weight_keywords(model.regressor)
+    if not hasattr(model, "steps"):
+        taken = inspect.signature(getattr(model, "fit", model)).parameters
+        return ["sample_weight"] if "sample_weight" in taken else []
     from sklearn.utils.metadata_routing import get_routing_for_object
 
-    if not hasattr(model, "steps"):
-        inner = getattr(model, "regressor", None)  # of a transformed target, which passes them on
-        return _own_keywords(model.fit) if inner is None else _weight_keywords(inner)
     *early, last = model.steps
     if not _weight_keywords(last[1]):
         return []
@@ -142,17 +127,14 @@ def predict(
     With `margins` those come first: they keep the order that saturated chances lose. With `labels`,
     the classes that it predicts come too.
     """
-    responses = [("predict_proba", CHANCES), ("decision_function", MARGINS)][
-        :: -1 if margins else 1
-    ]
-    for response, scale in responses if n_classes else ():
+    responses = [("predict_proba", CHANCES), ("decision_function", MARGINS)] if n_classes else []
+    for response, scale in reversed(responses) if margins else responses:
         if hasattr(model, response):
             values = np.asarray(getattr(model, response)(X), np.float64).reshape(len(X), -1)
             if n_classes > 2 and values.shape[1] != n_classes:
                 raise ValueError(f"{response} must give one column a class")
-            return Predictions(
-                values, scale, np.ravel(model.predict(X)).astype(np.intp) if labels else None
-            )
+            decided = np.ravel(model.predict(X)).astype(np.intp) if labels else None
+            return Predictions(values, scale, decided)
     values = np.asarray(model.predict(X), np.float64).reshape(len(X), 1)
     decided = values[:, 0].astype(np.intp) if labels and n_classes else None
     if n_classes > 2:

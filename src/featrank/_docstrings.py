@@ -12,11 +12,8 @@ Documented = TypeVar("Documented")
 def entries(owner: Any, section: str = "Parameters") -> dict[str, str]:
     """The entries of one section of a docstring, by name."""
     found = re.search(rf"^{section}\n-+\n(.*?)(\n\n|\Z)", _text(owner), re.DOTALL | re.MULTILINE)
-    return (
-        {entry.split()[0].lstrip("*"): entry for entry in re.split(r"\n(?! )", found[1])}
-        if found
-        else {}
-    )
+    listed = re.split(r"\n(?! )", found[1]) if found else []
+    return {entry.split()[0].lstrip("*"): entry for entry in listed}
 
 
 def set_section(owner: Any, section: str, listed: Iterable[str]) -> None:

@@ -1,7 +1,5 @@
 """The error that bad input raises, and help in wording it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from itertools import islice
@@ -56,6 +54,12 @@ def check_share(option: str, value: object, *, whole: bool = False) -> None:
     if not (0 < share < 1 or (whole and share == 1)):
         top = "at most 1" if whole else "below 1"
         raise InputError(f"{option} must be a number above 0 and {top}, not {value!r}.")
+
+
+def check_limit(what: str, size: int, limit: int, remedy: str) -> None:
+    """Refuse a `size` above `limit`. `what` holds {} where the size goes."""
+    if size > limit:
+        raise InputError(f"{what.replace('{}', f'{size:,}')}; the limit is {limit:,}. {remedy}")
 
 
 def check_keywords(given: Iterable[str], known: Sequence[str]) -> None:

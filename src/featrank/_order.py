@@ -1,7 +1,5 @@
 """The one owner of order: larger is better, rank 1 is best, ties share their mean rank."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

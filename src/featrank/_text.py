@@ -1,7 +1,5 @@
 """Users' text on its way to a terminal, options as they are typed, and helpers for sentences."""
 
-from __future__ import annotations
-
 import re
 from contextlib import suppress
 from typing import Any

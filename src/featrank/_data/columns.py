@@ -1,7 +1,5 @@
 """Columns that are not plainly numeric: categories, text, dates and durations."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -68,3 +66,14 @@ def _refuse_stray_text(name: object, codes: np.ndarray, levels: Any) -> None:
             f"Column {name!r} holds numbers and some text: {listing(levels[~numeric], 3)}. "
             "Make it numeric with pandas.to_numeric, or categorical with astype('category')."
         )
+
+
+def recoded(cells: np.ndarray, given: Sequence[Any] | None, levels: Sequence[Any]) -> np.ndarray:
+    """Positions in `levels` of cells that are numbers, or positions in `given`. Others are NaN."""
+    code_of = {level: float(code) for code, level in enumerate(levels)}
+    if given is None:
+        numbers, positions = np.unique(cells, return_inverse=True)
+        given = numbers.tolist()
+    else:
+        positions = np.where(cells == cells, cells, -1).astype(np.intp)
+    return np.array([*(code_of.get(level, np.nan) for level in given), np.nan])[positions]

@@ -1,7 +1,5 @@
 """Copies of a table in memory, with some of its rows or with them in other orders."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

@@ -1,7 +1,5 @@
 """The door: any table that users pass becomes a `Table` here."""
 
-from __future__ import annotations
-
 import json
 import re
 import sys
@@ -167,10 +165,8 @@ class ArrowTable(_MixedTable):
     def __init__(self, table: Any) -> None:
         index = saved_index(table.schema)
         self._table = table.drop_columns(index) if index else table
-        names, odd = (
-            self._table.schema.names,
-            np.flatnonzero(~plain_arrow(self._table.schema.types)),
-        )
+        names = self._table.schema.names
+        odd = np.flatnonzero(~plain_arrow(self._table.schema.types))
         others = {j: self._table.column(j).to_pandas().rename(names[j]) for j in odd.tolist()}
         super().__init__(self._table.shape, names, others)
 

@@ -1,7 +1,5 @@
 """The target, and the other things that come one to a row: weights and groups."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Any
 
@@ -9,7 +7,7 @@ import numpy as np
 
 from featrank import _budgets as budgets
 from featrank._data.tables import Table
-from featrank._errors import InputError, check_choice, listing
+from featrank._errors import InputError, check_choice, check_limit, listing
 from featrank._text import counted
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
@@ -53,11 +51,8 @@ def as_target(y: Any, table: Table, task: str | None = None) -> Target:
     name = "y" if name is None else str(name)
     if task == REGRESSION:
         return Target(_finite_numbers(values, "A numeric target"), (), name)
-    if len(labels) > budgets.MOST_CLASSES:
-        raise InputError(
-            f"The target has {len(labels):,} classes, and the limit is {budgets.MOST_CLASSES:,}. "
-            "Merge rare classes, or state task='regression' if it is a quantity."
-        )
+    remedy = "Merge rare classes, or state task='regression' if it is a quantity."
+    check_limit("The target has {} classes", len(labels), budgets.MOST_CLASSES, remedy)
     return Target(codes.astype(np.float64), tuple(labels.tolist()), name)
 
 

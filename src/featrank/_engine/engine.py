@@ -57,10 +57,9 @@ class Engine(Broadcast):
     def check_fits(self, methods: Sequence[BaseMethod], draws: Draws) -> None:
         """Refuse methods that cannot run in the memory there is, even on one thread."""
         table, memory, leaves = self.table, self.runner.memory, _leaves(methods)
+        row = budgets.CLASS_ROW_BYTES if draws.n_classes else budgets.NUMBER_ROW_BYTES
         least = self._task_bytes(leaves) + budgets.COLUMN_BYTES * table.n_columns
-        least += (
-            budgets.CLASS_ROW_BYTES if draws.n_classes else budgets.NUMBER_ROW_BYTES
-        ) * table.n_rows
+        least += row * table.n_rows
         shape = f"{table.n_rows:,} rows by {table.n_columns:,} columns"
         memory.require_overhead(least, f"Scoring {shape}", "Allow more, or use part of the table.")
         for leaf in leaves:
@@ -101,26 +100,21 @@ class Engine(Broadcast):
 
     def _task_bytes(self, methods: Sequence[BaseMethod]) -> int:
         fitted = any(method.cross_validated for method in methods)
-        return (
-            budgets.FITTED_CELL_BYTES if fitted else budgets.COUNTED_CELL_BYTES
-        ) * self._largest + self.table.load_bytes
+        cell = budgets.FITTED_CELL_BYTES if fitted else budgets.COUNTED_CELL_BYTES
+        return cell * self._largest + self.table.load_bytes
 
     def _score_table(self, method: BaseMethod, draws: Draws, details: bool) -> Scores:
         cluster, count = self.runner.cluster, self.table.n_columns
+        shared = (self, method, draws, details)
         if cluster is not None and method.per_column:
             runs = np.array_split(np.arange(count), min(count, max(16 * cluster.slots, 1)))
-            shared = (self, method, draws, details)
             parts = self.runner.map(_score_columns, runs, *shared, label="Fitting", remote=True)
             return Scores.join(parts, 1)
         if method.many_draws or len(draws) == 1:
             return method.score(self, draws, details)
-        runner = self.runner.within_memory(
-            method.memory(self.table, draws[:1]) + self._task_bytes([])
-        )
-        each = runner.map(
-            _score_draw, range(len(draws)), self, method, draws, details, label="Ranking"
-        )
-        return Scores.join(each, 0)
+        task_bytes = method.memory(self.table, draws[:1]) + self._task_bytes([])
+        runner = self.runner.within_memory(task_bytes)
+        return Scores.join(runner.map(_score_draw, range(len(draws)), *shared, label="Ranking"), 0)
 
     def map_blocks(
         self, task: Callable[..., Outcome], *shared: Any, effort: int = 1
@@ -156,9 +150,8 @@ class Engine(Broadcast):
         n_tasks = min(n_tasks, len(spans))
         edges = [len(spans) * i // n_tasks for i in range(n_tasks + 1)]
         runs = [spans[start:stop] for start, stop in pairwise(edges)]
-        done = runner.map(
-            _on_blocks, runs, self, task, shared, label="Scoring columns", remote=True
-        )
+        label = "Scoring columns"
+        done = runner.map(_on_blocks, runs, self, task, shared, label=label, remote=True)
         return [outcome for run in done for outcome in run]
 
     def blocks(self, spans: Sequence[slice]) -> Iterator[Block]:

@@ -1,7 +1,5 @@
 """Inputs that point to data instead of holding it: paths, memory maps, AnnData and column names."""
 
-from __future__ import annotations
-
 import io
 import os
 import sys

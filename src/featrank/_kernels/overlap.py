@@ -1,7 +1,5 @@
 """How many of their top k features some rankings share, for many k at once."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import as_unsigned, kernel

@@ -1,7 +1,5 @@
 """Stepping over values in Thrift's compact protocol, in which Parquet writes its footers."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, as_signed, kernel, step

@@ -45,11 +45,8 @@ class FitOptions:
 
 def fit_options(estimator: FitOptions, **more: Any) -> dict[str, Any]:
     """The options of the study that an estimator runs."""
-    return (
-        {name: getattr(estimator, name) for name in names_of(FitOptions)}
-        | more
-        | {"progress": False}
-    )
+    own = {name: getattr(estimator, name) for name in names_of(FitOptions)}
+    return {**own, **more, "progress": False}
 
 
 @dataclass(kw_only=True, eq=False)

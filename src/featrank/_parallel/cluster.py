@@ -4,8 +4,6 @@ Shared arguments are the results of tasks, not scattered data, so the scheduler 
 again when the only worker that held them dies.
 """
 
-from __future__ import annotations
-
 import pickle
 import uuid
 import warnings

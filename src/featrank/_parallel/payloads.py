@@ -16,7 +16,7 @@ from featrank._version import __version__
 
 
 class Broadcast:
-    """FoldScores an object that is sent once, and then serves every task that refers to it."""
+    """Marks an object that is sent once, and then serves every task that refers to it."""
 
 
 class Payload:

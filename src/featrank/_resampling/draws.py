@@ -82,9 +82,7 @@ class Draws:
 
     def on_rows(self, rows: np.ndarray) -> Draws:
         """The same draws of a table that has only these rows."""
-        cv = (
-            Folds(*(side[..., rows] for side in self.cv)) if isinstance(self.cv, Folds) else self.cv
-        )
+        cv = self.cv.on_rows(rows) if isinstance(self.cv, Folds) else self.cv
         groups = None if self.groups is None else np.unique(self.groups[rows], False, True)[1]
         y, weights = self.y.take(rows, axis=1), self.weights.take(rows, axis=1)
         return replace(self, y=y, weights=weights, groups=groups, cv=cv)
@@ -95,11 +93,8 @@ class Draws:
         if isinstance(self.cv, Folds):
             shape = (len(self), *self.cv.train.shape[-2:])
             return Folds(*(np.array(np.broadcast_to(side, shape), order="C") for side in self.cv))
-        count = (
-            self.cv
-            or self.usual_folds
-            or default_fold_count(self.y[0], self.n_classes, self.groups)
-        )
+        count = self.cv or self.usual_folds
+        count = count or default_fold_count(self.y[0], self.n_classes, self.groups)
         made = [
             stratified_folds(
                 y, self.n_classes, weights > 0, self.groups, count, np.random.default_rng(seed)

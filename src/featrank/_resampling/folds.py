@@ -21,6 +21,9 @@ class Folds(NamedTuple):
     train: np.ndarray
     test: np.ndarray
 
+    def on_rows(self, rows: np.ndarray) -> Folds:
+        return Folds(self.train[..., rows], self.test[..., rows])
+
 
 def strata(y: np.ndarray, n_classes: int) -> np.ndarray:
     """What splits keep in balance: classes, rarest first, or fifths of a numeric target."""

@@ -1,7 +1,5 @@
 """Resamples: draws that hold each row, or each whole group, some number of times."""
 
-from __future__ import annotations
-
 from dataclasses import replace
 
 import numpy as np
@@ -36,9 +34,8 @@ def resampled(draw: Draws, how: Resampling, seed: int, start: int, stop: int) ->
     # These three describe the places in a list of the units that is sorted by stratum.
     size, first = np.repeat(sizes, sizes), np.repeat(np.cumsum(sizes) - sizes, sizes)
     # Two of each class are the fewest that can be cross-validated.
-    taken = np.arange(len(layers)) - first < np.maximum(
-        np.minimum(how.fraction * size + 0.5, size - 1) // 1, 2
-    )
+    wanted = np.maximum(np.minimum(how.fraction * size + 0.5, size - 1) // 1, 2)
+    taken = np.arange(len(layers)) - first < wanted
     copies = np.zeros((stop - start, draw.y.shape[1]))
     seeds = np.empty(stop - start, np.int64)
     for i, number in enumerate(range(start, stop)):

@@ -8,8 +8,6 @@ Rows trade labels only with rows that could have had them by chance:
 A label takes its weight with it, and its fold too where shuffles are one to one.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -62,17 +60,14 @@ class Shuffler:
             self._by_unit = self._units.argsort(kind="stable")
             self._firsts = np.cumsum(self._sizes) - self._sizes
             self._pools = self._group_pools()
-            self.one_to_one = len(np.unique(np.c_[self._pools, self._sizes], axis=0)) == len(
-                np.unique(self._pools)
-            )
+            kinds = np.unique(np.c_[self._pools, self._sizes], axis=0)
+            self.one_to_one = len(kinds) == len(np.unique(self._pools))
         self._chunk = int(np.clip(budgets.SHUFFLE_CELLS // draw.y.shape[1], 1, 128))
         self._by_pool = self._pools.argsort(kind="stable")
 
     def _group_pools(self) -> np.ndarray:
-        labels = self._labels[self._by_unit]
-        pure = np.minimum.reduceat(labels, self._firsts) == np.maximum.reduceat(
-            labels, self._firsts
-        )
+        labels, firsts = self._labels[self._by_unit], self._firsts
+        pure = np.minimum.reduceat(labels, firsts) == np.maximum.reduceat(labels, firsts)
         likeness = self._sizes.copy()
         # One label fits a group of any size. Where groups are pure only by luck, as small ones
         # often are, that would invent large pure groups.
@@ -126,9 +121,8 @@ class Shuffler:
         size = self._chunk
         chunks = range(start // size, -(-stop // size))
         made = [self._mixed(np.random.default_rng([seed, chunk]), size) for chunk in chunks]
-        sources = (made[0] if len(made) == 1 else np.concatenate(made))[start % size :][
-            : stop - start
-        ]
+        sources = made[0] if len(made) == 1 else np.concatenate(made)
+        sources = sources[start % size :][: stop - start]
         if len(self._rows) < n_rows:
             present, sources = self._rows[sources], np.tile(np.arange(n_rows), (len(sources), 1))
             sources[:, self._rows] = present
@@ -167,7 +161,7 @@ class Shuffler:
         sources = self.sources(seed, number, number + 1)
         shuffled = self._relabelled(sources, seed, number)
         if self.one_to_one and isinstance(shuffled.cv, Folds):
-            return replace(shuffled, cv=Folds(*(side[..., sources[0]] for side in shuffled.cv)))
+            return replace(shuffled, cv=shuffled.cv.on_rows(sources[0]))
         return shuffled
 
     def _relabelled(self, sources: np.ndarray, seed: int, start: int) -> Draws:

@@ -1,7 +1,5 @@
 """An ensemble in which each learner gets the ranking that suits it."""
 
-from __future__ import annotations
-
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, Self
 
@@ -104,10 +102,8 @@ class EnsembleClassifier(ClassifierMixin, TableInput, FitOptions):
                 encoded = encoder.transform(table.take(columns))[rows]
                 self.estimators_.append(_adapter.fit(model, encoded, codes, weights))
             self._views.append((columns, encoder))
-            features = [table.names[j] for j in orders[r][:size]]
-            members.append(
-                (learner.name, ranker, size, learner.searched, features, scores[v, r, s])
-            )
+            features, score = [table.names[j] for j in orders[r][:size]], scores[v, r, s]
+            members.append((learner.name, ranker, size, learner.searched, features, score))
         names = ["learner", "ranker", "size", "settings", "features", "score"]
         self.members_ = pd.DataFrame(members, columns=names).set_index("learner")
         return self
@@ -117,9 +113,8 @@ class EnsembleClassifier(ClassifierMixin, TableInput, FitOptions):
         table = self._table(X, reset=False)
         total = np.zeros((table.n_rows, len(self.classes_)))
         for model, (columns, encoder) in zip(self.estimators_, self._views, strict=True):
-            found = _adapter.predict(
-                model, encoder.transform(table.take(columns)), len(self._trained)
-            )
+            encoded = encoder.transform(table.take(columns))
+            found = _adapter.predict(model, encoded, len(self._trained))
             total += found.widened(self._trained, len(self.classes_)).chances()
         return total / len(self.estimators_)
 

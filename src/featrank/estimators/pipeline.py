@@ -1,17 +1,14 @@
 """A cell of a comparison as a scikit-learn pipeline."""
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np
-import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
+from featrank._data.columns import recoded
 from featrank._data.frames import as_table
-from featrank._data.tables import Table
 from featrank._data.target import as_weights
 from featrank._errors import InputError
 from featrank.estimators.selector import Selector
@@ -31,7 +28,7 @@ class Encoder(TransformerMixin, TableInput):
         weights = as_weights(sample_weight, table)
         held = weights > 0
         self.encoding_ = Encoding.learn(table.dense()[:, held], table.categorical, weights[held])
-        self.levels_ = {j: pd.Index(levels, dtype=object) for j, levels in table.levels.items()}
+        self.levels_ = {j: list(levels) for j, levels in table.levels.items()}
         self.n_features_in_ = table.n_columns
         return self
 
@@ -46,23 +43,12 @@ class Encoder(TransformerMixin, TableInput):
         cells = table.dense()
         for j in self.levels_.keys() | table.levels.keys():
             known = ~np.isnan(cells[j])
-            cells[j, known] = self._recoded(table, j, cells[j, known])
+            if j not in self.levels_ and known.any():
+                name = table.names[j]
+                raise InputError(f"Column {name!r} held numbers in fit, and now holds text.")
+            codes = recoded(cells[j, known], table.levels.get(j), self.levels_.get(j, ()))
+            cells[j, known] = np.nan_to_num(codes, nan=-2)  # a level that training did not have
         return self.encoding_.apply(cells).T
-
-    def _recoded(self, table: Table, j: int, cells: np.ndarray) -> np.ndarray:
-        """A column's known cells by the codes of training, with -2 for a level it did not have."""
-        if j not in self.levels_:
-            if len(cells):
-                raise InputError(
-                    f"Column {table.names[j]!r} held numbers in fit, and now holds text."
-                )
-            return cells
-        if j in table.levels:
-            codes = self.levels_[j].get_indexer(pd.Index(table.levels[j], dtype=object))
-            codes = codes[cells.astype(np.intp)]
-        else:
-            codes = self.levels_[j].get_indexer(pd.Index(cells, dtype=object))
-        return np.where(codes < 0, -2, codes)
 
 
 def recommended(best: Any, ranker: Any, learner: Any) -> Pipeline:

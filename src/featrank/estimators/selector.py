@@ -1,7 +1,5 @@
 """`select` as a scikit-learn transformer, and any method as a `score_func`."""
 
-from __future__ import annotations
-
 import warnings
 from contextlib import suppress
 from dataclasses import KW_ONLY, dataclass

@@ -1,15 +1,7 @@
 """Refusing input past a limit, before the memory for it is asked for."""
 
-from __future__ import annotations
-
 from featrank import _budgets as budgets
-from featrank._errors import InputError
-
-
-def check_limit(what: str, size: int, limit: int, remedy: str) -> None:
-    """Refuse a `size` above `limit`. `what` holds {} where the size goes."""
-    if size > limit:
-        raise InputError(f"{what.replace('{}', f'{size:,}')}; the limit is {limit:,}. {remedy}")
+from featrank._errors import InputError, check_limit
 
 
 def check_cells(n_rows: int, n_columns: int) -> None:

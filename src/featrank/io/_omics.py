@@ -1,7 +1,5 @@
 """Features in rows, and labels in a second file, joined by sample ID and never by position."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._errors import InputError, listing

@@ -1,7 +1,5 @@
 """Giving the columns of a table their roles: features, target, ID, group and weight."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from typing import Any
 

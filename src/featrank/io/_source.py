@@ -1,7 +1,5 @@
 """From a path or a stream to bytes of a known format."""
 
-from __future__ import annotations
-
 import bz2
 import gzip
 import io
@@ -18,9 +16,9 @@ from typing import IO, Any
 import pyarrow as pa
 
 from featrank import _budgets as budgets
-from featrank._errors import InputError, listing, suggest
+from featrank._errors import InputError, check_limit, listing, suggest
 from featrank._options.reading import ReadOptions, Source, option
-from featrank.io._limits import check_limit, check_unpacked
+from featrank.io._limits import check_unpacked
 
 _UNPACKERS: dict[bytes, Callable[[Any], Any]] = {
     b"\x1f\x8b": gzip.open,

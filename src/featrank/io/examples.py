@@ -1,7 +1,5 @@
 """The small data sets that come with scikit-learn."""
 
-from __future__ import annotations
-
 import pandas as pd
 
 from featrank._errors import check_choice

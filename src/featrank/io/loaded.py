@@ -1,7 +1,5 @@
 """A table as it was read, and the note that describes it."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, field
 from functools import cached_property

@@ -134,11 +134,9 @@ def open_table(source: Source, options: ReadOptions, runner: Runner | None = Non
     if options.features_in_rows and table.matrix is None:
         table = transposed(table, options)
     if options.labels is not None:
-        about_labels = ReadOptions(
-            target=options.target, encoding=options.encoding, purpose="labels"
-        )
+        of_labels = ReadOptions(target=options.target, encoding=options.encoding, purpose="labels")
         try:
-            label_table = _parsed(options.labels, about_labels)
+            label_table = _parsed(options.labels, of_labels)
         except InputError as error:
             raise InputError(f"In the labels file: {error}") from error
         join_labels(table, label_table, options)

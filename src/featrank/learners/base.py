@@ -1,7 +1,5 @@
 """What a learner is, and the encoded rows that it is trained and tested on."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, field, fields
@@ -11,7 +9,6 @@ from typing import Any, ClassVar
 import numpy as np
 
 from featrank import _adapter
-from featrank import _budgets as budgets
 from featrank._adapter import LOG_ODDS, NUMBERS, Predictions
 from featrank._data.target import CLASSIFICATION, REGRESSION
 from featrank._kernels.learners.targets import Targets, as_targets
@@ -145,14 +142,6 @@ def on_standard_target(model: Any) -> Any:
     from sklearn.preprocessing import StandardScaler
 
     return TransformedTargetRegressor(model, transformer=StandardScaler())
-
-
-def runs(count: int, effort: int) -> Iterator[tuple[int, int]]:
-    """Ranges that cover `count` steps of some `effort` each, checking for Ctrl-C between."""
-    length = max(1, budgets.STEP_WORK // effort)
-    for start in range(0, count, length):
-        check_interrupt()
-        yield start, min(start + length, count)
 
 
 def log_odds(joint: np.ndarray) -> np.ndarray:

@@ -1,7 +1,5 @@
 """Gaussian naive Bayes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -32,12 +30,8 @@ class BayesLearner(Learner):
         priors = shares.sum(axis=1)
         shares /= priors[:, None]
         means = shares @ data.train.T
-        variances = np.array(
-            [
-                (data.train - mean[:, None]) ** 2 @ row
-                for mean, row in zip(means, shares, strict=True)
-            ]
-        )
+        by_class = zip(means, shares, strict=True)
+        variances = np.array([(data.train - mean[:, None]) ** 2 @ row for mean, row in by_class])
         floors = self.smoothing * np.maximum.accumulate(data.train.var(axis=1))
         floor, done, joint = np.inf, 0, np.empty((data.n_classes, data.test.shape[1]))
         for size in sizes:
@@ -47,9 +41,8 @@ class BayesLearner(Learner):
             if floor > 0:  # else every column is constant
                 for label, spread in enumerate(variances[:, done:width] + floor):
                     gaps = (data.test[done:width] - means[label, done:width, None]) ** 2
-                    joint[label] -= (
-                        (gaps / spread[:, None]).sum(axis=0) + np.log(spread).sum()
-                    ) / 2
+                    misfit = (gaps / spread[:, None]).sum(axis=0)
+                    joint[label] -= (misfit + np.log(spread).sum()) / 2
             done = width
             chances = np.exp(joint - np.logaddexp.reduce(joint)).T[:, data.n_classes == 2 :]
             yield np.log(chances + 5e-324) - np.log(1 - chances + 5e-324)

@@ -4,8 +4,6 @@ Each minimises its loss, times each row's cost, plus half the squared norm of th
 Columns are rows here, and the first is the constant 1.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -94,11 +92,8 @@ class _Problem:
     def solve(self, targets: np.ndarray, beta: np.ndarray) -> None:
         def evaluated(point: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
             losses, slopes, curvature = self.derivatives(point @ self.X, targets)
-            return (
-                (losses @ self.cost).sum() + (point**2 @ self.penalty).sum() / 2,
-                slopes,
-                curvature,
-            )
+            objective = (losses @ self.cost).sum() + (point**2 @ self.penalty).sum() / 2
+            return objective, slopes, curvature
 
         objective, slopes, curvature = evaluated(beta)
         for _ in range(200):

@@ -4,8 +4,6 @@ On tie-free data these equal scikit-learn's. On a few discrete features, where i
 equally near rows depends on their order, they do not.
 """
 
-from __future__ import annotations
-
 from typing import Any, Self
 
 import numpy as np

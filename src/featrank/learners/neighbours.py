@@ -1,7 +1,5 @@
 """Nearest neighbours, in which every row tied with the last one votes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -31,6 +29,5 @@ class NeighboursLearner(Learner):
 
     def quick(self, data: Encoded, sizes: Sequence[int]) -> Outputs:
         """Each feature adds its term to the distances of the size before."""
-        yield from votes(
-            data.train, data.test, data.ends[np.array(sizes) - 1], data.targets, self.k
-        )
+        widths = data.ends[np.array(sizes) - 1]
+        yield from votes(data.train, data.test, widths, data.targets, self.k)

@@ -1,7 +1,5 @@
 """A perceptron with one hidden layer."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -12,7 +10,8 @@ from featrank import _budgets as budgets
 from featrank._kernels.core.lanes import SINGLES
 from featrank._kernels.learners.network import TrainingRows, train_network
 from featrank._kernels.learners.targets import as_matrix
-from featrank.learners.base import Encoded, Learner, Outputs, log_odds, on_standard_target, runs
+from featrank._parallel.steps import steps
+from featrank.learners.base import Encoded, Learner, Outputs, log_odds, on_standard_target
 
 _WEIGHT_DECAY = 1e-4  # scikit-learn's default
 
@@ -80,6 +79,6 @@ class NetworkLearner(Learner):
         cells[:, :-1] = X
         narrow = (targets.astype(np.float32, order="C"), weights.astype(np.float32))
         rows = TrainingRows(cells, *narrow, classify, orders)
-        for run in runs(self.epochs, len(X) * n_blocks * (n_inputs + 8 * n_outputs) // 4):
+        for run in steps(self.epochs, len(X) * n_blocks * (n_inputs + 8 * n_outputs) // 4):
             train_network(rows, run, float(self.rate), n_blocks, decay, state)
         return [state[0, place].astype(np.float64) for place in (first, second)]

@@ -1,7 +1,5 @@
 """From whatever users pass as learners to a `Learner` for each point of each grid."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from itertools import product
 from math import prod
@@ -11,7 +9,7 @@ import numpy as np
 
 from featrank import _budgets as budgets
 from featrank._adapter import check_estimator, name_of
-from featrank._errors import InputError, check_choice, check_count, check_positive
+from featrank._errors import InputError, check_choice, check_count, check_limit, check_positive
 from featrank._text import split_outside_brackets, typed
 from featrank.learners.base import EstimatorLearner, Learner
 from featrank.learners.bayes import BayesLearner
@@ -114,10 +112,8 @@ def _expanded(name: str, model: Any, values: dict[str, Any]) -> list[Learner]:
                 check_count(f"{setting} of {model}", value, most=budgets.MOST_ROUNDS)
             else:
                 check_positive(f"{setting} of {model}", value)
-    if (count := prod(map(len, lists.values()))) > budgets.MOST_SETTINGS:
-        raise InputError(
-            f"The grid of {name} has {count:,} points; the limit is {budgets.MOST_SETTINGS:,}."
-        )
+    count = prod(map(len, lists.values()))
+    check_limit(f"The grid of {name} has {{}} points", count, budgets.MOST_SETTINGS, "Try fewer.")
     fixed = {setting: tried[0] for setting, tried in lists.items() if len(tried) == 1}
     searched = {setting: tried for setting, tried in lists.items() if len(tried) > 1}
     points = (dict(zip(searched, point, strict=True)) for point in product(*searched.values()))

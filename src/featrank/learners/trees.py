@@ -1,7 +1,5 @@
 """A random forest, boosted stumps and C4.5."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +9,8 @@ import numpy as np
 from featrank._adapter import CHANCES
 from featrank._data.target import CLASSIFICATION
 from featrank._kernels.learners.trees import Bootstraps, add_stumps, add_trees
-from featrank.learners.base import Encoded, Learner, Outputs, log_odds, runs
+from featrank._parallel.steps import steps
+from featrank.learners.base import Encoded, Learner, Outputs, log_odds
 
 _UNIFORMS = 65_537
 
@@ -47,7 +46,7 @@ class ForestLearner(Learner):
             columns = data.columns(size)
             n_tried = max(1, int(len(columns) ** 0.5) if data.n_classes else len(columns) // 3)
             out = np.zeros((data.test.shape[1], data.targets.n_outputs))
-            for start, stop in runs(trees, 16 * n_rows * n_tried):
+            for start, stop in steps(trees, 16 * n_rows * n_tried):
                 samples = Bootstraps(copies[start:stop], uniforms, offsets[start:stop])
                 add_trees(data.ranked, columns, targets, samples, n_tried, out)
             yield out / trees + centre
@@ -76,7 +75,7 @@ class StumpsLearner(Learner):
         for size in sizes:
             columns, weights = data.columns(size), data.weights / data.weights.sum()
             out = np.zeros((data.test.shape[1], data.n_classes))
-            for start, stop in runs(self.rounds, len(y) * len(columns)):
+            for start, stop in steps(self.rounds, len(y) * len(columns)):
                 if not add_stumps(data.ranked, columns, y, weights, stop - start, out):
                     break
             shares = out / (out[0].sum() or 1)

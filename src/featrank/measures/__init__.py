@@ -10,67 +10,37 @@ input is NaN. `MEASURES` lists them all.
 0.5
 """
 
-from featrank._order import mean_ranks
-from featrank.measures._adjusted import sechidis, yu, zucknick
-from featrank.measures._nogueira import Curve, kuncheva, nogueira, nogueira_curve, nogueira_interval
-from featrank.measures._rankings import (
-    bottom_overlap,
-    canberra,
-    kendall,
-    pairwise,
-    rank_biased_overlap,
-    s_r,
-    spearman,
-    top_memberships,
-    top_overlap,
-)
-from featrank.measures._registry import MEASURES, Measure
-from featrank.measures._subsets import (
-    davis,
-    dice,
-    hamming,
-    jaccard,
-    kappa,
-    lustgarten,
-    novovicova,
-    ochiai,
-    phi,
-    somol,
-    unadjusted,
-    wald,
-)
+from featrank._order import mean_ranks as mean_ranks
+from featrank.measures._adjusted import sechidis as sechidis
+from featrank.measures._adjusted import yu as yu
+from featrank.measures._adjusted import zucknick as zucknick
+from featrank.measures._nogueira import Curve as Curve
+from featrank.measures._nogueira import kuncheva as kuncheva
+from featrank.measures._nogueira import nogueira as nogueira
+from featrank.measures._nogueira import nogueira_curve as nogueira_curve
+from featrank.measures._nogueira import nogueira_interval as nogueira_interval
+from featrank.measures._rankings import bottom_overlap as bottom_overlap
+from featrank.measures._rankings import canberra as canberra
+from featrank.measures._rankings import kendall as kendall
+from featrank.measures._rankings import pairwise as pairwise
+from featrank.measures._rankings import rank_biased_overlap as rank_biased_overlap
+from featrank.measures._rankings import s_r as s_r
+from featrank.measures._rankings import spearman as spearman
+from featrank.measures._rankings import top_memberships as top_memberships
+from featrank.measures._rankings import top_overlap as top_overlap
+from featrank.measures._registry import MEASURES as MEASURES
+from featrank.measures._registry import Measure as Measure
+from featrank.measures._subsets import davis as davis
+from featrank.measures._subsets import dice as dice
+from featrank.measures._subsets import hamming as hamming
+from featrank.measures._subsets import jaccard as jaccard
+from featrank.measures._subsets import kappa as kappa
+from featrank.measures._subsets import lustgarten as lustgarten
+from featrank.measures._subsets import novovicova as novovicova
+from featrank.measures._subsets import ochiai as ochiai
+from featrank.measures._subsets import phi as phi
+from featrank.measures._subsets import somol as somol
+from featrank.measures._subsets import unadjusted as unadjusted
+from featrank.measures._subsets import wald as wald
 
-__all__ = [
-    "MEASURES",
-    "Curve",
-    "Measure",
-    "bottom_overlap",
-    "canberra",
-    "davis",
-    "dice",
-    "hamming",
-    "jaccard",
-    "kappa",
-    "kendall",
-    "kuncheva",
-    "lustgarten",
-    "mean_ranks",
-    "nogueira",
-    "nogueira_curve",
-    "nogueira_interval",
-    "novovicova",
-    "ochiai",
-    "pairwise",
-    "phi",
-    "rank_biased_overlap",
-    "s_r",
-    "sechidis",
-    "somol",
-    "spearman",
-    "top_memberships",
-    "top_overlap",
-    "unadjusted",
-    "wald",
-    "yu",
-    "zucknick",
-]
+__all__ = [name for name in dir() if not name.startswith("_")]

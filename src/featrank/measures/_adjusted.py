@@ -5,8 +5,6 @@ correlations, say): an array, a SciPy sparse matrix, or a DataFrame if the subse
 Similarities below `threshold` count as 0.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

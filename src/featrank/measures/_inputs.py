@@ -1,7 +1,5 @@
 """Rankings and subsets as users have them, turned into matrices."""
 
-from __future__ import annotations
-
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 

@@ -4,8 +4,6 @@ Each takes two rankings, or several as its first argument, and then gives the me
 Tied features share their mean rank, and share the places left at the edge of a top k.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Callable
 from itertools import combinations_with_replacement

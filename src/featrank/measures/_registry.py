@@ -1,7 +1,5 @@
 """The list of measures, and the arithmetic that they all share."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 from inspect import signature

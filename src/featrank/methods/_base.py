@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
-from inspect import signature
+from inspect import get_annotations, signature
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import numpy as np
@@ -159,9 +159,8 @@ class Method(BaseMethod):
         """Check these options and set them in place, as for a scikit-learn estimator."""
         for name in options:
             check_choice(f"option of {self.key}", name.partition("__")[0], self.get_params(False))
-        vars(self).update(
-            vars(replace(self, **{n: v for n, v in options.items() if "__" not in n}))
-        )
+        own = {name: value for name, value in options.items() if "__" not in name}
+        vars(self).update(vars(replace(self, **own)))
         for name, _, inner in (name.partition("__") for name in options if "__" in name):
             getattr(self, name).set_params(**{inner: options[f"{name}__{inner}"]})
         return self
@@ -293,12 +292,9 @@ class TableMethod(Method):
     def score(self, engine: Engine, draw: Draws, details: bool) -> Scores:
         """The engine's way in. Compiled methods override it, and read the table in blocks."""
         table = engine.table.loaded()
-        X = (
-            table.matrix.tocsr()
-            if self.sparse and isinstance(table, SparseTable)
-            else table.dense().T
-        )
-        return self._score_draws(X, table.categorical, draw)
+        if self.sparse and isinstance(table, SparseTable):
+            return self._score_draws(table.matrix.tocsr(), table.categorical, draw)
+        return self._score_draws(table.dense().T, table.categorical, draw)
 
 
 def register(key: str) -> Callable[[Declared], Declared]:
@@ -334,12 +330,10 @@ def register(key: str) -> Callable[[Declared], Declared]:
     def declare(method: Declared) -> Declared:
         if not (isinstance(method, type) and issubclass(method, Method)):
             raise TypeError(f"{method!r} must be a subclass of ColumnMethod or TableMethod.")
-        if vars(method).get("__annotations__") and "__dataclass_fields__" not in vars(method):
+        if get_annotations(method) and "__dataclass_fields__" not in vars(method):
             raise TypeError(f"{method.__name__} has options, so it needs @dataclass(frozen=True).")
         if repr(REGISTRY.get(key, method)) != repr(method):  # a notebook may define it again
-            raise InputError(
-                f"The key {key!r} belongs to {REGISTRY[key].__name__}. Choose another."
-            )
+            raise InputError(f"The key {key!r} belongs to {REGISTRY[key].__name__}. Use another.")
         method.key = key
         inherit(method, method.__mro__, signature(method).parameters)
         REGISTRY[key] = method

@@ -1,7 +1,5 @@
 """Several methods' scores combined into one."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal

@@ -1,7 +1,5 @@
 """A scikit-learn estimator as a single-variable method: the slow, general path."""
 
-from __future__ import annotations
-
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -77,9 +75,8 @@ class Estimator(CrossValidated, TableMethod):
         scale = CHANCES if draw.n_classes else NUMBERS
         if draw.n_classes and not hasattr(self.estimator, "predict_proba"):
             values, scale = 2 * values - 1, MARGINS
-        return metric.row_sums(
-            draw, tests, [Predictions(values, scale, None if metric.compiled else labels)]
-        )
+        model = Predictions(values, scale, None if metric.compiled else labels)
+        return metric.row_sums(draw, tests, [model])
 
     def _predict(
         self, draw: Draws, x: np.ndarray, categorical: bool, train: Sample, test: Sample

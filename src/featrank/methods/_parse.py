@@ -1,7 +1,5 @@
 """From whatever users pass as a method to a `Method`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from dataclasses import fields, replace
 from typing import Any
@@ -65,9 +63,8 @@ def as_methods(given: Iterable[Any], metric: Any = None) -> list[Method]:
 
 
 def with_metric(method: Any, metric: Any) -> Method:
-    return (
-        replace(method, metric=metric) if metric is not None and method.cross_validated else method
-    )
+    takes_it = metric is not None and method.cross_validated
+    return replace(method, metric=metric) if takes_it else method
 
 
 def installed() -> dict[str, type[Method]]:

@@ -4,8 +4,6 @@ Totals are as in `PackedFolds`: a test side's weight, and then that of each clas
 target, its mass and its sum of squares.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -110,9 +108,8 @@ class Metric:
         sums = Sums(np.zeros(len(room)), self.totals(_totals(draw, tests, unit)[None]))
         for positive in self.positives(draw):
             guesses[used] = np.concatenate([model.values[:, positive] for model in models])
-            test = Side(
-                y, weight, weight * (y if positive == NUMERIC else y == positive), start, start
-            )
+            mass = weight * (y if positive == NUMERIC else y == positive)
+            test = Side(y, weight, mass, start, start)
             self.add(sums, positive, (guesses - centre) / reach, models[0].scale != CHANCES, test)
         self.finish(sums, test)
         return sums.values.reshape(len(models), -1)

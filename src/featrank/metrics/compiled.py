@@ -1,7 +1,5 @@
 """The metrics that run as kernels."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """An interval for a cross-validated score, and what guessing would score."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
@@ -56,13 +54,11 @@ def chance_score(held: HeldOut, rng: np.random.Generator) -> float:
     else:
         answers = [np.array([centre]) for centre in (np.average(y, None, weights), np.median(y))]
     scores = [held.score_of([np.tile(a, (len(test.y), 1)) for test in held.tests]) for a in answers]
-    shuffled = (
-        held._replace(
-            predictions=[p.take(rng.permutation(len(p.values))) for p in held.predictions]
-        )
-        for _ in range(budgets.INTERVAL_RESAMPLES // 4)
-    )
-    return float(np.fmax.reduce(np.r_[scores, np.mean([one.score() for one in shuffled])]))
+    shuffled = []
+    for _ in range(budgets.INTERVAL_RESAMPLES // 4):
+        mixed = [model.take(rng.permutation(len(model.values))) for model in held.predictions]
+        shuffled.append(held._replace(predictions=mixed).score())
+    return float(np.fmax.reduce(np.r_[scores, np.mean(shuffled)]))
 
 
 def interval(
@@ -96,9 +92,8 @@ def interval(
         # Even a faultless score is unsure by as much as one unit of the rarest class is worth.
         least = (perfect - chance) / counts.min() if draw.n_classes else 0.0
         error = np.fmax(np.sqrt(_SHARED_ROWS) * _bootstrap_error(held, units, rng), least)
-        return float(score - reach * error), float(
-            np.fmin(hoped + reach * error, max(perfect, score))
-        )
+        highest = np.fmin(hoped + reach * error, max(perfect, score))
+        return float(score - reach * error), float(highest)
 
     shares = metric.row_counts(draw, tests)
     slopes = map(np.multiply, map(influence, tests, held.predictions), shares)
@@ -126,9 +121,8 @@ def influence(test: Sample, model: Predictions) -> np.ndarray:
         # The share of the other side that each row is in the right order with. Place 0 is the top.
         below = 1 - (outside.cumsum() - outside / 2) / outside.sum()
         right = np.where(member, below[place], (inside.cumsum() - inside / 2)[place] / inside.sum())
-        slopes += (right - below @ inside / inside.sum()) / np.where(
-            member, inside.sum(), outside.sum()
-        )
+        own_side = np.where(member, inside.sum(), outside.sum())
+        slopes += (right - below @ inside / inside.sum()) / own_side
     return slopes * weights / len(labels)
 
 
@@ -137,10 +131,8 @@ def _bootstrap_error(held: HeldOut, units: np.ndarray, rng: np.random.Generator)
     for _ in range(budgets.INTERVAL_RESAMPLES):
         copies = rng.poisson(size=units.max() + 1)[units]
         picks = [np.arange(len(test.y)).repeat(copies[test.rows]) for test in held.tests]
-        tests, models = (
-            [part.take(rows) for part, rows in zip(parts, picks, strict=True)]  # type: ignore[attr-defined]
-            for parts in (held.tests, held.predictions)
-        )
+        tests = list(map(Sample.take, held.tests, picks))
+        models = list(map(Predictions.take, held.predictions, picks))
         scores.append(held._replace(tests=tests, predictions=models).score())
     return float(np.nanstd(scores))
 

@@ -1,7 +1,5 @@
 """Any scikit-learn scorer as a metric: the slow, general path."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from typing import Any
@@ -54,9 +52,8 @@ class Scorer(Metric):
                 try:
                     sums[m, t] = _adapter.call(scorer, rows, y, weights)
                 except (ValueError, TypeError, AttributeError) as error:
-                    raise InputError(
-                        f"The metric {self.name} cannot score this: {error}"
-                    ) from error
+                    message = f"The metric {self.name} cannot score this: {error}"
+                    raise InputError(message) from error
         return sums
 
 
@@ -68,9 +65,8 @@ def _stand_in(model: Predictions, labels: np.ndarray) -> Any:
         fitted.classes_ = labels[order]
         margins = (values[:, order] - 0.5 * (model.scale == CHANCES)).clip(-1e100, 1e100)
         responses["decision_function"] = margins[:, 1] if len(labels) == 2 else margins
-        responses["predict"] = labels[
-            values.argmax(axis=1) if model.labels is None else model.labels
-        ]
+        decided = values.argmax(axis=1) if model.labels is None else model.labels
+        responses["predict"] = labels[decided]
         if model.scale != MARGINS:
             responses["predict_proba"] = model.chances()[:, order]
     for name, answers in responses.items():

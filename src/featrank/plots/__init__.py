@@ -1,7 +1,5 @@
 """A plot for every result. Each takes and returns matplotlib axes."""
 
-from __future__ import annotations
-
 from os import PathLike
 from pathlib import Path
 from typing import Any

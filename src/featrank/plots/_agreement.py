@@ -1,7 +1,5 @@
 """Plots of the agreement between methods."""
 
-from __future__ import annotations
-
 from itertools import combinations
 
 import numpy as np
@@ -73,16 +71,15 @@ def disagreements(agree: Agreement, canvas: Canvas, k: int = 15) -> Axes:
     """Each method's rank of the `k` features that they disagree on most."""
     check_count("k", k)
     names = agree.disagreements["feature"].tolist()[:k]
-    ax = canvas(style.size_for_rows(len(names) + 2))
+    ax, rows = style.named_rows(canvas, "Feature", names, spare=2)
     if not names:
         return style.say(ax, f"All methods have the same top {agree.k:,}.")
-    rows = style.name_rows(ax, names)
     ranks = agree.ranks[:, [agree.names.index(name) for name in names]]
     entries = [
         (ax.plot(ranks[i], rows, linestyle="", markersize=4.5, **style.series(i))[0], method)
         for i, method in enumerate(agree.methods)
     ]
     style.log_sizes(ax, [1, int(ranks.max())])
-    ax.set(xlabel="Rank (1 is best)", ylabel="Feature")
+    ax.set(xlabel="Rank (1 is best)")
     style.legend(ax, entries)
     return ax

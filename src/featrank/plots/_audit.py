@@ -1,7 +1,5 @@
 """Plots of an audit."""
 
-from __future__ import annotations
-
 from collections import Counter
 
 from matplotlib.axes import Axes
@@ -17,10 +15,8 @@ from featrank.results.audit import KINDS, Audit
 def findings(checks: Audit, canvas: Canvas) -> Axes:
     """How many features have each kind of finding."""
     tally = Counter(finding.kind for finding in checks.findings)
-    ax = canvas(style.size_for_rows(len(KINDS)))
-    _count_bars(ax, {plural: tally[kind] for kind, (_, plural) in KINDS.items()})
-    ax.set(xlabel=f"Features, of {len(checks.names):,}", ylabel="Finding")
-    return ax
+    counts = {plural: tally[kind] for kind, (_, plural) in KINDS.items()}
+    return _count_bars(canvas, counts, f"Features, of {len(checks.names):,}", "Finding")
 
 
 @draws(Audit, "groups")
@@ -28,16 +24,15 @@ def groups(checks: Audit, canvas: Canvas, k: int = 20) -> Axes:
     """The sizes of the `k` largest redundancy groups."""
     check_count("k", k)
     sizes = {group[0]: len(group) for group in checks.groups[:k]}
-    ax = canvas(style.size_for_rows(len(sizes)))
     if not sizes:
-        return style.say(ax, "No features repeat each other.")
-    _count_bars(ax, sizes)
-    ax.set(xlabel="Features in the group", ylabel="Representative")
-    return ax
+        return style.say(canvas((style.WIDTH, 2.2)), "No features repeat each other.")
+    return _count_bars(canvas, sizes, "Features in the group", "Representative")
 
 
-def _count_bars(ax: Axes, counts: dict[str, int]) -> None:
-    bars = ax.barh(style.name_rows(ax, list(counts)), list(counts.values()), 0.7, color=style.BLUE)
+def _count_bars(canvas: Canvas, counts: dict[str, int], across: str, down: str) -> Axes:
+    ax, rows = style.named_rows(canvas, down, list(counts))
+    bars = ax.barh(rows, list(counts.values()), 0.7, color=style.BLUE)
     ax.bar_label(bars, [f"{count:,}" for count in counts.values()], padding=3, fontsize="small")
-    ax.set_xlim(0, 1.12 * max(*counts.values(), 1))
+    ax.set(xlim=(0, 1.12 * max(*counts.values(), 1)), xlabel=across)
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True))
+    return ax

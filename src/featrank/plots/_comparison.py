@@ -1,7 +1,5 @@
 """Plots of a comparison of rankers and learners."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -67,16 +65,14 @@ def loss(study: Comparison | CombinedComparison, canvas: Canvas, at_best: bool =
     if isinstance(study, CombinedComparison):
         losses, deviations = losses.iloc[-2], losses.iloc[-1]
     known = losses.notna().to_numpy()
-    ax = canvas(style.size_for_rows(known.sum()))
+    ax, rows = style.named_rows(canvas, "Learner", list(losses.index[known]))
     if not known.any():
         return style.say(ax, "No learner has its own ranker in this comparison.")
-    rows = style.name_rows(ax, list(losses.index[known]))
     spread = None if deviations is None else 100 * deviations[known]
     ax.barh(rows, 100 * losses[known], 0.7, xerr=spread, color=style.BLUE, ecolor=style.GREY)
     ax.axvline(0, color="black", linewidth=0.8)
     over = "" if deviations is None else ", ± 1 SD over data sets"
     ax.set_xlabel(style.plain(f"Loss with its own ranker (points of {study.scale}{over})"))
-    ax.set_ylabel("Learner")
     return ax
 
 

@@ -1,7 +1,5 @@
 """Plots of a ranking."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -14,9 +12,13 @@ from featrank.plots._registry import Canvas, draws
 from featrank.results.ranking import Ranking
 
 
-def top_positions(ranks: np.ndarray, names: list[str], k: int) -> np.ndarray:
+def top_rows(
+    canvas: Canvas, ranks: np.ndarray, names: list[str], k: int, spare: int = 0
+) -> tuple[np.ndarray, Axes, np.ndarray]:
+    """The positions of the best `k` features, and axes with a row for each."""
     check_count("k", k)
-    return best_first(ranks, names, k)
+    top = best_first(ranks, names, k)
+    return top, *style.named_rows(canvas, "Feature", [names[j] for j in top], spare)
 
 
 def score_label(scale: str, method: str) -> str:
@@ -34,9 +36,7 @@ def mark_chance(ax: Axes, scale: str) -> list[tuple[Any, str]]:
 @draws(Ranking, "scores")
 def scores(ranking: Ranking, canvas: Canvas, k: int = 20) -> Axes:
     """The scores of the best `k` features, with their spread."""
-    top = top_positions(ranking.ranks, ranking.names, k)
-    ax = canvas(style.size_for_rows(len(top)))
-    rows = style.name_rows(ax, [ranking.names[j] for j in top])
+    top, ax, rows = top_rows(canvas, ranking.ranks, ranking.names, k)
     values = ranking.scores[top]
     entries: list[tuple[Any, str]] = []
     if ranking.spread is not None:
@@ -51,7 +51,6 @@ def scores(ranking: Ranking, canvas: Canvas, k: int = 20) -> Axes:
         on_edge: Any = {"transform": ax.get_yaxis_transform(), "clip_on": False}
         entries.append((ax.plot(edge, endless, ">", color=style.BLUE, **on_edge)[0], "infinite"))
     ax.set_xlabel(score_label(ranking.scale, ranking.method))
-    ax.set_ylabel("Feature")
     style.legend(ax, entries + mark_chance(ax, ranking.scale))
     return ax
 
@@ -61,14 +60,11 @@ def members(ranking: Ranking, canvas: Canvas, k: int = 20) -> Axes:
     """Each ensemble member's score of the best `k` features."""
     if not ranking.members:
         raise InputError(f"{ranking.method} has no members to plot. Rank with ensemble.")
-    top = top_positions(ranking.ranks, ranking.names, k)
-    ax = canvas(style.size_for_rows(len(top) + 2))
-    rows = style.name_rows(ax, [ranking.names[j] for j in top])
+    top, ax, rows = top_rows(canvas, ranking.ranks, ranking.names, k, spare=2)
     entries = [
         (ax.plot(values[top], rows, linestyle="", markersize=4, **style.series(i))[0], name)
         for i, (name, values) in enumerate(ranking.members.items())
     ]
     ax.set_xlabel(score_label(ranking.scale, ranking.method))
-    ax.set_ylabel("Feature")
     style.legend(ax, entries + mark_chance(ax, ranking.scale), columns=4)
     return ax

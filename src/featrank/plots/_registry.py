@@ -1,7 +1,5 @@
 """Which plots each result has."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any, TypeVar
 

@@ -1,7 +1,5 @@
 """Plots of a report: those of its studies."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import Any
 

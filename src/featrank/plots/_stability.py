@@ -1,14 +1,12 @@
 """Plots of stability and of a selection."""
 
-from __future__ import annotations
-
 import numpy as np
 from matplotlib.axes import Axes
 
 from featrank._errors import InputError
 from featrank._order import mean_ranks
 from featrank.plots import _style as style
-from featrank.plots._ranking import mark_chance, score_label, top_positions
+from featrank.plots._ranking import mark_chance, score_label, top_rows
 from featrank.plots._registry import Canvas, draws
 from featrank.results.selection import Selection
 from featrank.results.stability import Stabilities, Stability
@@ -20,26 +18,22 @@ _NOGUEIRA = "Stability (Nogueira; 1 is identical)"
 def frequency(stable: Stability, canvas: Canvas, k: int = 20) -> Axes:
     """How often each of the `k` most frequent features was chosen."""
     places = mean_ranks(stable.frequency) + stable.ranks / (2 * len(stable.ranks) + 1)
-    top = top_positions(places, stable.names, k)
-    ax = canvas(style.size_for_rows(len(top)))
-    rows = style.name_rows(ax, [stable.names[j] for j in top])
+    top, ax, rows = top_rows(canvas, places, stable.names, k)
     ax.barh(rows, 100 * stable.frequency[top], 0.7, color=style.BLUE)
     chosen = f"in the top {stable.k:,}" if stable.k else "in the subset"
-    ax.set(xlim=(0, 100), xlabel=f"Resamples with it {chosen} (%)", ylabel="Feature")
+    ax.set(xlim=(0, 100), xlabel=f"Resamples with it {chosen} (%)")
     return ax
 
 
 @draws(Stability, "ranks")
 def ranks(stable: Stability, canvas: Canvas, k: int = 20) -> Axes:
     """The mean rank and the rank interval of the best `k` features."""
-    top = top_positions(stable.ranks, stable.names, k)
-    ax = canvas(style.size_for_rows(len(top)))
-    rows = style.name_rows(ax, [stable.names[j] for j in top])
+    top, ax, rows = top_rows(canvas, stable.ranks, stable.names, k)
     low, high = stable.rank_interval[top].T
     bars = ax.hlines(rows, low, high, color=style.BLUE, alpha=0.45, linewidth=3)
     (dots,) = ax.plot(stable.mean_rank[top], rows, "o", color=style.BLUE)
     style.log_sizes(ax, [1, int(np.nanmax([*high, 2]))])
-    ax.set(xlabel="Rank (1 is best)", ylabel="Feature")
+    ax.set(xlabel="Rank (1 is best)")
     style.legend(ax, [(dots, "mean"), (bars, "95% of resamples")])
     return ax
 
@@ -53,13 +47,12 @@ def curve(stable: Stability, canvas: Canvas) -> Axes:
 @draws(Stabilities, "methods")
 def methods(several: Stabilities, canvas: Canvas) -> Axes:
     """Each method's stability, beside that of shuffled labels."""
-    ax = canvas(style.size_for_rows(len(several) + 2))
-    rows = style.name_rows(ax, list(several.results))
+    ax, rows = style.named_rows(canvas, "Method", list(several.results), spare=2)
     low, high = np.array([one.nogueira_interval for one in several]).T
     bars = ax.hlines(rows, low, high, color=style.BLUE, alpha=0.45, linewidth=3)
     (real,) = ax.plot([one.nogueira for one in several], rows, "o", color=style.BLUE)
     (shuffled,) = ax.plot([one.shuffled for one in several], rows, "x", color=style.GREY)
-    ax.set(xlim=(min(ax.get_xlim()[0], 0), 1.02), xlabel=_NOGUEIRA, ylabel="Method")
+    ax.set(xlim=(min(ax.get_xlim()[0], 0), 1.02), xlabel=_NOGUEIRA)
     style.legend(ax, [(real, "real labels"), (bars, "Monte Carlo error"), (shuffled, "shuffled")])
     return ax
 
@@ -96,13 +89,11 @@ def _curves(results: list[Stability], canvas: Canvas) -> Axes:
 @draws(Selection, "scores")
 def kept(chosen: Selection, canvas: Canvas, k: int = 20) -> Axes:
     """The scores of the best `k` features, marked as kept or not."""
-    top = top_positions(chosen.ranks, chosen.features, k)
-    ax = canvas(style.size_for_rows(len(top)))
-    rows = style.name_rows(ax, [chosen.features[j] for j in top])
+    top, ax, rows = top_rows(canvas, chosen.ranks, chosen.features, k)
     values, mask = chosen.scores[top], chosen.mask[top]
     (taken,) = ax.plot(values[mask], rows[mask], "o", color=style.BLUE)
     (left,) = ax.plot(values[~mask], rows[~mask], "o", color=style.GREY, markerfacecolor="white")
-    ax.set(xlabel=score_label(chosen.scale, chosen.method), ylabel="Feature")
+    ax.set(xlabel=score_label(chosen.scale, chosen.method))
     entries = [(taken, f"kept ({int(chosen.mask.sum()):,} in all)"), (left, "not kept")]
     style.legend(ax, entries + mark_chance(ax, chosen.scale))
     return ax

@@ -1,7 +1,5 @@
 """What all plots share: colours, labels that stay text, fonts, legends and heat maps."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import Any, NamedTuple
@@ -24,11 +22,6 @@ GREY, PALE = "#6B7280", "#E5E7EB"
 WIDTH = 5.6  # inches
 _ROW_HEIGHT = 0.22
 _LONGEST_LABEL = 34
-
-
-def size_for_rows(count: int) -> tuple[float, float]:
-    """The size of a figure with a labelled row for each of `count` things."""
-    return WIDTH, max(2.2, 1.2 + _ROW_HEIGHT * count)
 
 
 def series(position: int) -> dict[str, Any]:
@@ -62,14 +55,18 @@ def _fit(name: str, width: int) -> str:
     return shorten(name, width * len(name) // max(cell_len(name), len(name), 1) or width)
 
 
-def name_rows(ax: Axes, names: Sequence[object]) -> np.ndarray:
-    """Label the y axis with `names`, the first on top, and return their positions."""
+def named_rows(
+    canvas: Canvas, title: str, names: Sequence[object], spare: int = 0
+) -> tuple[Axes, np.ndarray]:
+    """Axes with a row for each name, the first on top, and `spare` rows' room for a legend."""
+    ax = canvas((WIDTH, max(2.2, 1.2 + _ROW_HEIGHT * (len(names) + spare))))
     rows = np.arange(len(names))
+    ax.set_ylabel(title)
     ax.set_yticks(rows, labels(names))
     ax.set_ylim(max(len(names), 1) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
     tidy(ax, grid="x")
-    return rows
+    return ax, rows
 
 
 def tidy(ax: Axes, grid: Any = "y") -> None:

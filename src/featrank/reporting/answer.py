@@ -1,7 +1,5 @@
 """What the studies come to, in words that need no statistics."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """A column cut into a few named bins."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple

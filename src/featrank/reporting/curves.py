@@ -1,7 +1,5 @@
 """What the single-variable models predict along one column."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import cast
 

@@ -1,7 +1,5 @@
 """The top features up close: how their values are spread, and what each classifier makes of it."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from itertools import pairwise
 
@@ -46,14 +44,9 @@ def feature_details(
 
 def _detail(job: Job, column: int, scores: dict[str, float]) -> FeatureDetail:
     check_interrupt()
-    table, present = job.table, job.draw.weights[0] > 0
+    table, (rows, y, weights) = job.table, job.draw.sample()
     whole = table.dense(np.array([column]))[0]
-    cells = whole[present]
-    y, weights, classes = (
-        job.target.values[present],
-        job.draw.weights[0, present],
-        job.target.classes,
-    )
+    cells, classes = whole[rows], job.target.classes
     spell = speller(table, column, cells)
     layout, bins = _layout(cells, table.levels.get(column), spell)
     n_bins = len(bins.names)

@@ -1,7 +1,5 @@
 """The report's figures: the results' own plots, as SVG to go inside a page."""
 
-from __future__ import annotations
-
 import io
 import re
 import warnings

@@ -5,8 +5,6 @@ them against shuffled labels. ReliefF's own scores are not tested: beside a stro
 lift even pure noise above what shuffled labels give.
 """
 
-from __future__ import annotations
-
 from itertools import combinations
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Filling in the page's template."""
 
-from __future__ import annotations
-
 from itertools import product
 from typing import Any
 

@@ -1,7 +1,5 @@
 """What the page's script needs, as compact JSON."""
 
-from __future__ import annotations
-
 import json
 import math
 from dataclasses import asdict

@@ -1,7 +1,5 @@
 """The methods paragraph, written from the record of what ran."""
 
-from __future__ import annotations
-
 from dataclasses import fields
 from importlib.metadata import version
 

@@ -1,7 +1,5 @@
 """Running the studies of a report, each within its budget."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -132,9 +130,8 @@ def report(
             notes=job.notes,
         )
         suspects = audit.flagged("leak", "id")[:10]
-        shown = dict.fromkeys(
-            [*made.head(budgets.DETAILED)["feature"], *made.only_together, *suspects]
-        )
+        first = made.head(budgets.DETAILED)["feature"]
+        shown = dict.fromkeys([*first, *made.only_together, *suspects])
         if len(shown) < job.table.n_columns:
             sections.note("details", f"The first {budgets.DETAILED} features open to their charts.")
         made = replace(made, details=done(feature_details(job, list(shown), _classifiers(job))))
@@ -175,13 +172,8 @@ class _Sections:
     def _work(self, job: Job, n_models: int) -> float:
         n_problems = job.draw.n_classes if job.draw.n_classes > 2 else 1
         n_splits = self.job.draw.folds.test.shape[1]
-        return (
-            float(job.table.sizes().sum() + job.table.n_columns)
-            * n_problems
-            * n_models
-            * n_splits
-            / 5
-        )
+        cells = float(job.table.sizes().sum() + job.table.n_columns)
+        return cells * n_problems * n_models * n_splits / 5
 
     def _within(self, section: str, budget: float, n_models: int) -> Job:
         """The job, with fewer rows if that is what it takes to stay within `budget`."""

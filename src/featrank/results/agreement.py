@@ -1,19 +1,14 @@
 """The result of `featrank.agreement`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from featrank._order import best_first
 from featrank._text import counted
 from featrank.results.base import Result
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
@@ -69,8 +64,6 @@ class Agreement(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row for each pair of methods."""
-        import pandas as pd
-
         return pd.DataFrame(
             {
                 "method_a": self.methods[a],

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 from featrank._docstrings import entries, set_section
+from featrank._errors import check_count
+from featrank._order import best_first
 from featrank._text import counted, inert
 from featrank._version import __version__
 from featrank.results._display import html_table, html_text, text_table
@@ -17,6 +19,7 @@ from featrank.results._display import html_table, html_text, text_table
 if TYPE_CHECKING:
     from os import PathLike
 
+    import numpy as np
     import pandas as pd
     from matplotlib.axes import Axes
 
@@ -79,9 +82,9 @@ class Result:
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the result as JSON, for `featrank.load`."""
-        from featrank.results.store import save
+        from featrank.results.store import dumps, write_text
 
-        save(self, path)
+        write_text(dumps(self), path)
 
     def to_text(self, rows: int | None = _GLANCE, more: str = "to_frame() has all") -> str:
         """The summary and the first `rows` rows, safe to print in a terminal."""
@@ -108,3 +111,34 @@ class Result:
             parts += [f"<p><b>{html_text(caption)}</b></p>" if caption else "", html_table(frame)]
             parts.append(f"<p><small>{footer}</small></p>" if footer else "")
         return f"<div>{''.join(parts)}</div>"
+
+
+class Ranked:
+    """A result that ranks every feature. It defines `_columns`, the arrays of its main table."""
+
+    names: list[str]
+    ranks: np.ndarray
+
+    def _columns(self) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def top(self, k: int = _GLANCE) -> list[str]:
+        """The names of the `k` best features, best first. Tied ones come in order of name."""
+        check_count("k", k, least=0)
+        return [self.names[j] for j in best_first(self.ranks, self.names, k)]
+
+    def to_frame(self) -> pd.DataFrame:
+        """A row for each feature, best first."""
+        return self.head(len(self.names))
+
+    def head(self, n: int = _GLANCE) -> pd.DataFrame:
+        """The first `n` rows of that."""
+        return feature_rows(self.names, best_first(self.ranks, self.names, n), self._columns())
+
+
+def feature_rows(names: list[str], rows: np.ndarray, columns: dict[str, Any]) -> pd.DataFrame:
+    """Some features' entries in those of the `columns` that are not None."""
+    import pandas as pd
+
+    shown = {name: cells[rows] for name, cells in columns.items() if cells is not None}
+    return pd.DataFrame({"feature": [names[j] for j in rows], **shown})

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 
 from featrank._errors import check_choice
 from featrank._text import counted
 from featrank.results.base import Result
 
 if TYPE_CHECKING:
-    import pandas as pd
     from sklearn.pipeline import Pipeline
 
 ALL_FEATURES, RANDOM_FEATURES = "all features", "random features"
@@ -76,7 +76,7 @@ class Best:
         return recommended(self, ranker, learner)
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Failure:
     """An error that left some cells without a score."""
 
@@ -185,8 +185,6 @@ class Comparison(Result):
 
     def curves(self, learner: str | None = None) -> pd.DataFrame:
         """A learner's learning curves (the best's by default): size x ranker, and the baselines."""
-        import pandas as pd
-
         row = self._row(learner)
         columns = {
             **dict(zip(self.rankers, self.scores[row], strict=True)),
@@ -200,8 +198,6 @@ class Comparison(Result):
 
         `efficient` marks those that no other ranker beats on both score and stability.
         """
-        import pandas as pd
-
         size = self.best.size if size is None else size
         check_choice("size", str(size), map(str, self.sizes))
         column = self.sizes.index(int(size))
@@ -219,7 +215,6 @@ class Comparison(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row a cell, best first, and then the baselines."""
-        import pandas as pd
 
         def rows(rankers: list[str], sizes: list[int], **columns: np.ndarray) -> pd.DataFrame:
             keys = {"learner": self.learners, "ranker": rankers, "size": sizes}

@@ -1,25 +1,18 @@
 """The result of `featrank.rank`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from featrank._errors import check_count
-from featrank._order import best_first
 from featrank._text import counted
-from featrank.results.base import Result
-
-if TYPE_CHECKING:
-    import pandas as pd
+from featrank.results.base import Ranked, Result
 
 _DIRECTIONS = np.array(["", "positive", "negative"])  # indexed by 0, 1 and -1
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Ranking(Result):
+class Ranking(Ranked, Result):
     """Every feature's score and rank. Arrays follow the input's column order.
 
     Attributes
@@ -73,20 +66,8 @@ class Ranking(Result):
     cuts: list[Any] | None = None
     findings: tuple[Any, ...] = ()
 
-    def top(self, k: int = 10) -> list[str]:
-        """The names of the `k` best features, best first. Tied ones come in order of name."""
-        check_count("k", k, least=0)
-        return [self.names[j] for j in best_first(self.ranks, self.names, k)]
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row a feature, best first."""
-        return self.head(len(self.names))
-
-    def head(self, n: int = 10) -> pd.DataFrame:
-        import pandas as pd
-
-        best = best_first(self.ranks, self.names, n)
-        columns = {
+    def _columns(self) -> dict[str, Any]:
+        return {
             "score": self.scores,
             "rank": self.ranks,
             "spread": self.spread,
@@ -94,8 +75,6 @@ class Ranking(Result):
             "direction": _DIRECTIONS[self.direction],
             **self.members,
         }
-        shown = {name: cells[best] for name, cells in columns.items() if cells is not None}
-        return pd.DataFrame({"feature": [self.names[j] for j in best], **shown})
 
     def summary(self) -> list[str]:
         classes = self.settings["classes"]

@@ -1,29 +1,22 @@
 """The result of `featrank.report`."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from html import escape
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
+import pandas as pd
 
 from featrank._errors import InputError
 from featrank._order import best_first
+from featrank.results.agreement import Agreement
+from featrank.results.audit import Audit
 from featrank.results.base import Result
-
-if TYPE_CHECKING:
-    from os import PathLike
-
-    import pandas as pd
-
-    from featrank.results.agreement import Agreement
-    from featrank.results.audit import Audit
-    from featrank.results.comparison import Comparison
-    from featrank.results.ranking import Ranking
-    from featrank.results.selection import Selection
-    from featrank.results.stability import Stability
+from featrank.results.comparison import Comparison
+from featrank.results.ranking import Ranking
+from featrank.results.selection import Selection
+from featrank.results.stability import Stability
 
 ALONE, TOGETHER = "alone", "together"
 
@@ -145,8 +138,6 @@ class Report(Result):
         return self.head(len(self.ranking.names))
 
     def head(self, n: int = 10) -> pd.DataFrame:
-        import pandas as pd
-
         ranking, stable, chosen = self.ranking, self.stability, self.selection
         together = set(self.only_together)
         standing = np.array([1 if name in together else 2 for name in ranking.names])

@@ -9,7 +9,7 @@ import numpy as np
 
 from featrank._order import best_first
 from featrank._text import counted
-from featrank.results.base import Result
+from featrank.results.base import Result, feature_rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -92,8 +92,6 @@ class Selection(Result):
         return self.head(len(self.features))
 
     def head(self, n: int = 10) -> pd.DataFrame:
-        import pandas as pd
-
         kept = self._by_rank(self.mask, n)
         rows = np.concatenate([kept, self._by_rank(~self.mask, n - len(kept))])
         columns = {
@@ -104,8 +102,7 @@ class Selection(Result):
             "q_value": self.q_values,
             "frequency": self.frequency,
         }
-        shown = {name: cells[rows] for name, cells in columns.items() if cells is not None}
-        return pd.DataFrame({"feature": [self.features[j] for j in rows], **shown})
+        return feature_rows(self.features, rows, columns)
 
     def tables(self, n: int | None) -> dict[str, pd.DataFrame]:
         count = int(self.mask.sum())

@@ -1,21 +1,15 @@
 """The results of `featrank.stability`."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from featrank._errors import check_count
-from featrank._order import best_first
 from featrank._text import counted
-from featrank.results.base import Result
-
-if TYPE_CHECKING:
-    import pandas as pd
+from featrank.results.base import Ranked, Result
 
 # The usual reading of a chance-corrected agreement: under 0.4 is poor, over 0.75 excellent.
 _VERDICTS = ((0.75, "stable"), (0.4, "partly stable"), (-math.inf, "unstable"))
@@ -40,7 +34,7 @@ def _gained(value: Any, shuffled: Any) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Stability(Result):
+class Stability(Ranked, Result):
     """How a method's answer moves when the rows change. Arrays follow the input's column order.
 
     Attributes
@@ -126,20 +120,8 @@ class Stability(Result):
         entered = self.frequency > 0
         return int(entered.sum()) if self.group is None else len(np.unique(self.group[entered]))
 
-    def top(self, k: int = 10) -> list[str]:
-        """The names of the `k` best features of the consensus ranking."""
-        check_count("k", k, least=0)
-        return [self.names[j] for j in best_first(self.ranks, self.names, k)]
-
-    def to_frame(self) -> pd.DataFrame:
-        """A row a feature, in the order of the consensus."""
-        return self.head(len(self.names))
-
-    def head(self, n: int = 10) -> pd.DataFrame:
-        import pandas as pd
-
-        rows = best_first(self.ranks, self.names, n)
-        columns = {
+    def _columns(self) -> dict[str, Any]:
+        return {
             "frequency": self.frequency,
             "rank": self.ranks,
             "mean_rank": self.mean_rank,
@@ -147,8 +129,6 @@ class Stability(Result):
             "rank_high": self.rank_interval[:, 1],
             "group": self.group,
         }
-        shown = {name: cells[rows] for name, cells in columns.items() if cells is not None}
-        return pd.DataFrame({"feature": [self.names[j] for j in rows], **shown})
 
     def resamples_text(self) -> str:
         """What was compared, as a phrase."""
@@ -226,8 +206,6 @@ class Stabilities(Result):
 
     def to_frame(self) -> pd.DataFrame:
         """A row a method, in the order given."""
-        import pandas as pd
-
         return pd.DataFrame(
             {
                 "method": method,

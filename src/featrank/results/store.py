@@ -4,8 +4,6 @@ Text, whole numbers, finite floats, lists and dicts with text keys are themselve
 an object whose "$" names its type. In arrays of floats, NaN is null and infinities are text.
 """
 
-from __future__ import annotations
-
 import json
 import math
 import pkgutil
@@ -40,10 +38,6 @@ def write_text(text: str, path: str | PathLike[str]) -> None:
 
     with atomic_path(path) as draft:
         draft.write_bytes(text.encode(errors="backslashreplace"))
-
-
-def save(result: Any, path: str | PathLike[str]) -> None:
-    write_text(dumps(result), path)
 
 
 def load(path: str | PathLike[str]) -> Any:

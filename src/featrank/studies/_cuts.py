@@ -1,7 +1,5 @@
 """The ways to cut a ranking. Each gives the columns kept, and says why in plain words."""
 
-from __future__ import annotations
-
 import math
 from dataclasses import dataclass, field, replace
 from typing import Any

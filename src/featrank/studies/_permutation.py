@@ -12,8 +12,6 @@ real pairing is one cell of that grid, and with no link every cell is as likely 
 C + D shuffles give an exact test of C x D.
 """
 
-from __future__ import annotations
-
 import math
 from collections.abc import Iterator
 from itertools import pairwise

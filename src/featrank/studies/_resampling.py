@@ -1,7 +1,5 @@
 """Scoring many resamples, under the real labels and under shuffled ones."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial

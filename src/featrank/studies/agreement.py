@@ -1,10 +1,9 @@
 """How alike several methods rank one table."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from featrank import measures
 from featrank._engine.job import Job, prepare, study
@@ -15,9 +14,6 @@ from featrank.methods import REGISTRY, Method, as_method
 from featrank.methods._parse import as_methods
 from featrank.results.agreement import Agreement
 from featrank.studies._resampling import default_k, labels_of
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 _USUAL = ("lr", "nb", "knn", "adaboost", "rf", "anova", "info_gain")
 
@@ -59,8 +55,6 @@ def agreement(
 
 def agreement_job(job: Job, methods: dict[str, Method], k: int | None = None) -> Agreement:
     """The agreement of some methods, by label, on all rows of a prepared job."""
-    import pandas as pd
-
     task, names, notes = job.target.task, job.table.names, list(job.notes)
     if k is None:
         k = default_k(len(names))
@@ -101,8 +95,6 @@ def agreement_job(job: Job, methods: dict[str, Method], k: int | None = None) ->
 
 
 def _disagreements(ranks: np.ndarray, k: int, labels: list[str], names: list[str]) -> pd.DataFrame:
-    import pandas as pd
-
     disputed = np.flatnonzero((ranks.min(axis=0) <= k) & (ranks.max(axis=0) > k))
     gaps = np.ptp(ranks[:, disputed], axis=0)
     order = best_first(-gaps, [names[j] for j in disputed])

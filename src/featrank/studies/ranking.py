@@ -1,7 +1,5 @@
 """Which features matter."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np
@@ -78,9 +76,8 @@ def _score_and_describe(
     # A joint method has no pass over sorted columns to share, and one would rival its own cost.
     apart = not (method.per_column or method.parts()) and table.n_columns > budgets.JOINT_COLUMNS
     apart = apart and table.sizes().min() == table.n_rows
-    (scores,), visits = job.engine.score_and_visit(
-        [method], job.draw, True, None if apart else visit
-    )
+    along = None if apart else visit
+    (scores,), visits = job.engine.score_and_visit([method], job.draw, True, along)
     ranks = mean_ranks(scores.merits[0])
     if few:
         profiles, facts = zip(*visits, strict=True)

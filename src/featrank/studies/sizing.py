@@ -1,7 +1,5 @@
 """How many features to keep, read from a cross-validated learning curve."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,12 +1,11 @@
 """How far a ranking can be trusted."""
 
-from __future__ import annotations
-
 import math
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from featrank import _budgets as budgets
 from featrank import measures
@@ -128,9 +127,7 @@ def stability_job(
     if test is None:
         each = min(n_resamples, 2 * int(np.clip(n_resamples // 20, 2, 5)))
         n_shuffles = int(np.clip(n_resamples // each, _FEWEST_SHUFFLES, 20))
-        if (
-            job.table.n_columns > budgets.STEADY_NOISE_COLUMNS
-        ):  # noise then has little stability, and it varies little
+        if job.table.n_columns > budgets.STEADY_NOISE_COLUMNS:
             each = min(each, 4)
         real = [(job, real_series(job, resampling))]
         shuffled = [(job, shuffled_series(job, resampling, each))]
@@ -266,8 +263,6 @@ def _sets(outcomes: _Outcomes, k: int, rows: slice = slice(None)) -> np.ndarray:
 
 def _figures(outcomes: _Outcomes, k: int, paired: bool, group: np.ndarray | None) -> dict[str, Any]:
     """The fields of a `Stability` that come from the real labels."""
-    import pandas as pd
-
     ranks, sets = outcomes.ranks, _sets(outcomes, k)
     figures: dict[str, Any] = {
         "nogueira": measures.nogueira(sets, paired=paired),

@@ -1,7 +1,5 @@
 """What the audit measures in a sorted column. Deciding what it means is left to the caller."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a ranking says of a column besides its score."""
 
-from __future__ import annotations
-
 from featrank._kernels.core.jit import Array, as_unsigned, bare_kernel
 from featrank._kernels.core.sorting import Block
 

@@ -1,7 +1,5 @@
 """Growing a C4.5 tree, without recursion and in instalments that Python can interrupt."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """C4.5's error-based pruning with subtree raising, without recursion."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -5,8 +5,6 @@ value and the position is the row's among the node's rows. They are sorted once,
 they pass to the children. Zeros have no entries, so a sparse column costs its non-zeros.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

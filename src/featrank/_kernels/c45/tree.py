@@ -1,7 +1,5 @@
 """A C4.5 tree as flat arrays, and how rows pass through it."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -6,8 +6,6 @@ into whatever width the processor has. With the JIT off they are plain NumPy arr
 Nothing checks bounds: callers pad their arrays to a whole number of vectors.
 """
 
-from __future__ import annotations
-
 import operator
 from collections.abc import Callable
 from typing import Any

@@ -1,7 +1,5 @@
 """From a (rows, columns) array of any real type and layout to float64 columns, or to a Block."""
 
-from __future__ import annotations
-
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 

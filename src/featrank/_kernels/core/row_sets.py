@@ -1,7 +1,5 @@
 """Sets of rows as bits, in arrays of uint64. With the JIT off these are plain NumPy."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,8 +4,6 @@ NumPy's vectorised sort does the sorting, on keys that pack a value's leading bi
 position. That takes less than half the time of `argsort`, and leaves tied rows in row order.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A sorted column under one draw, reduced to the weight of each class at each value."""
 
-from __future__ import annotations
-
 from functools import lru_cache
 from typing import NamedTuple
 

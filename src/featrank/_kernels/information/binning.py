@@ -1,7 +1,5 @@
 """Ways to put a tallied column into bins. Each fills `tally.level` and counts the bins."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, as_signed, as_unsigned, bare_kernel, step

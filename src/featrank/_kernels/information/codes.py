@@ -1,7 +1,5 @@
 """Binned columns stored by level, which is the form that counting pairs of them needs."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Bin each column under each draw, and score its table of bins by classes."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

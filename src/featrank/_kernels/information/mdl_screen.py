@@ -1,11 +1,9 @@
-"""BinRule out MDL cuts for 16 draws at a time, without a logarithm.
+"""Rule out MDL cuts for 16 draws at a time, without a logarithm.
 
 Under resampling and permutation nearly every column is noise, in which MDL accepts no cut. An upper
 bound on the best gain and a lower bound on its price prove that for most; the rest get the exact
 search. So the screen saves time and never changes a score.
 """
-
-from __future__ import annotations
 
 from typing import NamedTuple
 

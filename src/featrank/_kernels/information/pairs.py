@@ -1,7 +1,5 @@
 """Count one binned column, the pivot, against many others."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Nearest neighbours on nested sets of columns, which share their distances."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, kernel, step

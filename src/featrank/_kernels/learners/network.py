@@ -5,8 +5,6 @@ layer as (blocks, inputs, 16), the output layer as (outputs, blocks, 16), and th
 padded to a whole vector. The last input is the constant 1.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

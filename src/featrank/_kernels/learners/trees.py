@@ -4,8 +4,6 @@ Both read columns as ranks, so that a split search is a histogram and never a so
 predict the test rows as they go, so that no model is stored.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

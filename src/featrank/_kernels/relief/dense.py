@@ -4,8 +4,6 @@ Numbers are scaled to 0..1 and differ by their gap; levels differ by 0 or 1. A m
 as far from the other cell as it could be, and a missing level differs by 1 - 1/levels.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from featrank._kernels.core.jit import Array, as_unsigned, bare_kernel, step

@@ -5,8 +5,6 @@ the target's neighbour. Each kernel fills `pairs` so that a target's shares sum 
 over its hits (rows of its class) and to its weight over its misses.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ Columns are divided by their range but not shifted, so zeros stay zeros. A missi
 middle of its column's range, and puts its row 1/2 further from every other.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -4,8 +4,6 @@ A column spans some directions: its values, its levels, whether it is missing. P
 the share of each that the target explains, and is R-squared where either side has one direction.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Naive Bayes on one column, with Gaussian or kernel densities."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, bare_kernel, kernel

@@ -4,8 +4,6 @@ A stump needs only running totals of the weight and of the signed mass, and a ro
 on each side of its cut. So the totals are summed once and then updated a vector at a time.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, as_signed, as_unsigned, bare_kernel, step

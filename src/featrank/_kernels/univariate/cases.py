@@ -5,8 +5,6 @@ for one class against the rest. So `mass / weight` is a class rate or a mean, an
 serve classes and numbers.
 """
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From a sorted block and some splits to cases."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

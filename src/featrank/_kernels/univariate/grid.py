@@ -1,7 +1,5 @@
 """Values in a form that no shift or change of unit can disturb."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Linear and logistic regression on one column."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """How well predictions fit test values. Segment c is `start[c]:start[c + 1]`, in whole vectors."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, as_signed, as_unsigned, bare_kernel, step

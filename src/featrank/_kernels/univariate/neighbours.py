@@ -1,7 +1,5 @@
 """Nearest neighbours and the random forest, which on one column both walk outward from a value."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, bare_kernel, step

@@ -1,7 +1,5 @@
 """Arithmetic that several single-variable models share."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, as_signed, as_unsigned, step

@@ -5,8 +5,6 @@ the units spread over the data. It draws no random numbers, lanes never mix, and
 in the labels, so swapping the two classes exactly negates the output.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, as_signed, kernel, step

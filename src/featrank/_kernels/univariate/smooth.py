@@ -5,8 +5,6 @@ of its own, which on noise is chi-squared with one degree of freedom (Neyman's s
 Degree 1 is the plain AUC.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, bare_kernel, step

@@ -1,7 +1,5 @@
 """A polynomial support vector machine on one column, solved in the primal."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._kernels.core.jit import Array, bare_kernel, step

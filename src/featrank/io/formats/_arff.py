@@ -1,7 +1,5 @@
 """ARFF, Weka's format: dense and sparse rows, dates, strings, row weights and comments."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field

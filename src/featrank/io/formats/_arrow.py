@@ -1,7 +1,5 @@
 """Parquet and Feather files, and Arrow columns as the arrays that pandas wants."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -5,8 +5,6 @@ unlike pandas' parser it reads every float exactly at full speed, and it notices
 that it refuses is evened out row by row, or refused with the line at fault.
 """
 
-from __future__ import annotations
-
 import csv
 import io
 import re

@@ -1,7 +1,5 @@
 """Formats that hold one matrix: svmlight, MATLAB, NumPy and AnnData. Sparse stays sparse."""
 
-from __future__ import annotations
-
 import io
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from featrank import _budgets as budgets
-from featrank._errors import InputError, listing
+from featrank._errors import InputError, check_limit, listing
 from featrank._options.reading import ReadOptions, option
-from featrank.io._limits import check_cells, check_limit
+from featrank.io._limits import check_cells
 from featrank.io._source import Content
 from featrank.io.text._kinds import whole_if_possible
 from featrank.io.text._table import Column, RawTable, as_text, cells_of, distinct

@@ -1,7 +1,5 @@
 """Excel and OpenDocument workbooks."""
 
-from __future__ import annotations
-
 import re
 import zipfile
 from collections.abc import Iterator, Sequence
@@ -12,9 +10,8 @@ import numpy as np
 from python_calamine import CalamineError, CalamineWorkbook, MergedCellsNotSupported
 
 from featrank import _budgets as budgets
-from featrank._errors import InputError, listing
+from featrank._errors import InputError, check_limit, listing
 from featrank._options.reading import ReadOptions, option
-from featrank.io._limits import check_limit
 from featrank.io._source import Content
 from featrank.io.text._kinds import whole_if_possible
 from featrank.io.text._layout import Row, find_layout, head_of, without_skipped

@@ -3,8 +3,6 @@
 They are read, not mapped, so their pages never count as the process's memory.
 """
 
-from __future__ import annotations
-
 import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -70,9 +68,8 @@ class RawMatrix(_Matrix):
             raise EOFError(f"it is truncated, with {size:,} of its {needed:,} bytes")
 
     def _run_edges(self, positions: np.ndarray) -> np.ndarray:
-        if (
-            self._by_rows and self.load_columns >= budgets.CELLS_WORTH_A_READ
-        ):  # a run costs a call a row
+        # A run costs a call for each row.
+        if self._by_rows and self.load_columns >= budgets.CELLS_WORTH_A_READ:
             return np.diff(positions // self.load_columns) > 0
         return super()._run_edges(positions)
 

@@ -7,8 +7,6 @@ one version of pyarrow. But the footer with only some of its row groups is a val
 module finds where they start and end, and leaves their contents to pyarrow.
 """
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import Any, NamedTuple
 

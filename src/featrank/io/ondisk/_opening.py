@@ -1,7 +1,5 @@
 """Opening a file as `read_table` would read it, but with its features left on disk."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path

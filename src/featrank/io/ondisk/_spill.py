@@ -4,8 +4,6 @@ Reading such a table once for each run of columns would take quadratic time. So 
 in bands of rows, and each band is written out column after column.
 """
 
-from __future__ import annotations
-
 import tempfile
 import threading
 import weakref

@@ -1,7 +1,5 @@
 """A file as a `Table`."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager

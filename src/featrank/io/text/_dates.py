@@ -1,7 +1,5 @@
 """Dates and times in the usual spellings. The order of day and month is never guessed."""
 
-from __future__ import annotations
-
 import re
 from datetime import UTC, datetime, timedelta
 from functools import lru_cache

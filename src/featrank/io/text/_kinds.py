@@ -3,8 +3,6 @@
 The work is done once for each distinct text of a column, not once for each cell.
 """
 
-from __future__ import annotations
-
 import re
 import unicodedata
 from collections import defaultdict

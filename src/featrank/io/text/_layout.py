@@ -1,7 +1,5 @@
 """Finding the header of a text file or a sheet, and where its data starts."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass

@@ -1,7 +1,5 @@
 """Rows of a text file or a sheet that are not data: blanks, notes, repeated headers and totals."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Container, Sequence
 from itertools import chain, islice

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from featrank import _budgets as budgets
 from featrank._data.tables import Table
 from featrank._data.target import as_weights, per_row
-from featrank._errors import InputError, check_count, suggest
+from featrank._errors import InputError, check_count, check_limit, suggest
 from featrank._kernels.c45.tree import TINY, TreeRules, predict, reachable
 from featrank._text import inert
 from featrank.learners.c45.columns import read_cells
@@ -207,9 +207,5 @@ def _classes(y: Any, table: Table) -> tuple[np.ndarray, np.ndarray]:
         classes = pd.Series(classes).infer_objects().to_numpy()
     if classes.dtype.kind == "f":
         check_classification_targets(classes[labels])
-    if len(classes) > budgets.MOST_CLASSES:
-        raise InputError(
-            f"y has {len(classes):,} classes, and the limit is {budgets.MOST_CLASSES:,}."
-            " Merge rare ones."
-        )
+    check_limit("y has {} classes", len(classes), budgets.MOST_CLASSES, "Merge rare ones.")
     return classes, labels.astype(np.uint32)

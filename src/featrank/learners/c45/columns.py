@@ -1,20 +1,18 @@
 """A table's columns in the two forms that the C4.5 kernels read."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
 from featrank import _budgets as budgets
+from featrank._data.columns import recoded
 from featrank._data.tables import Levels, SparseTable, Table
-from featrank._errors import InputError, listing
+from featrank._errors import InputError, check_limit, listing
 from featrank._kernels.c45.grow import list_entries
 from featrank._kernels.c45.split import SortedColumns
 from featrank._kernels.c45.tree import Tree, TreeInput
-from featrank._parallel import check_interrupt
+from featrank._parallel.steps import spans
 
 _MANY_LEVELS = 0.3  # a row
 
@@ -26,27 +24,21 @@ def sorted_columns(
 
     The numbers in the `coded` columns stand for levels.
     """
-    ends = np.cumsum(table.sizes() + 1)
-    if ends[-1] > budgets.MOST_DENSE_CELLS:
-        raise InputError(
-            f"X stores {ends[-1]:,} cells, and C4.5 takes {budgets.MOST_DENSE_CELLS:,}. "
-            "Select features first."
-        )
-    edges = np.flatnonzero(np.diff(ends // (2 * budgets.BLOCK_CELLS))) + 1
+    room = int((sizes := table.sizes() + 1).sum())
+    check_limit("X stores {} cells", room, budgets.MOST_DENSE_CELLS, "Select features first.")
     positions = np.where(weights > 0, np.cumsum(weights > 0) - 1, -1)
     row_sizes = np.zeros(table.n_rows, np.int64)
     starts, zero = np.zeros(table.n_columns + 1, np.int64), np.empty(table.n_columns, np.int64)
     # Room for every cell. What zeros and ties leave unwritten takes no memory.
-    entries, values, n_entries = np.empty(ends[-1], np.int64), np.empty(ends[-1]), 0
-    for start, end in pairwise([0, *edges.tolist(), table.n_columns]):
-        check_interrupt()
-        block, first = table.sorted(slice(start, end)), starts[start]
+    entries, values, n_entries = np.empty(room, np.int64), np.empty(room), 0
+    for span in spans(sizes, 2 * budgets.BLOCK_CELLS):
+        block, first = table.sorted(span), starts[span.start]
         listed = list_entries(block, first, positions, row_sizes)
         entries[n_entries : n_entries + len(listed)] = listed
         n_entries += len(listed)
-        starts[start : end + 1] = first + block.columns
-        values[first : starts[end]] = block.values
-        zero[start:end] = np.where(block.zero < 0, -1, first + block.zero)
+        starts[span.start : span.stop + 1] = first + block.columns
+        values[first : starts[span.stop]] = block.values
+        zero[span] = np.where(block.zero < 0, -1, first + block.zero)
 
     levels = {j: list(found) for j, found in table.levels.items()}
     for j in np.flatnonzero(coded & ~table.categorical).tolist():
@@ -59,17 +51,6 @@ def sorted_columns(
     few_levels = n_levels < _MANY_LEVELS * weights.sum() - 1e-6
     columns = SortedColumns(starts, values, zero, n_levels, few_levels | ~few_levels.any())
     return columns, entries[:n_entries], row_sizes, levels
-
-
-def _recoded(cells: np.ndarray, given: Sequence[Any] | None, levels: Sequence[Any]) -> np.ndarray:
-    """Positions in `levels` of cells that are numbers, or positions in `given`. Others are NaN."""
-    code_of = {level: float(code) for code, level in enumerate(levels)}
-    if given is None:
-        numbers, positions = np.unique(cells, return_inverse=True)
-        given = numbers.tolist()
-    else:
-        positions = np.where(cells == cells, cells, -1).astype(np.intp)
-    return np.array([*(code_of.get(level, np.nan) for level in given), np.nan])[positions]
 
 
 def _check_kind(table: Table, j: int, cells: np.ndarray, levels: Sequence[Any] | None) -> None:
@@ -102,7 +83,7 @@ def read_cells(table: Table, tree: Tree, levels: Levels) -> TreeInput:
         if j in levels or j in table.levels:
             own = values[starts[slot] : starts[slot + 1]]
             _check_kind(table, j, own, levels.get(j))
-            codes = _recoded(np.append(own, 0.0), table.levels.get(j), levels.get(j, ()))
+            codes = recoded(np.append(own, 0.0), table.levels.get(j), levels.get(j, ()))
             own[:], absent[slot] = codes[:-1], codes[-1]
     slots = np.searchsorted(used, tree.column)
     return TreeInput(

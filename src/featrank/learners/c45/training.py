@@ -1,7 +1,5 @@
 """Training a C4.5 tree: sort, grow, collapse, prune."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._data.tables import Levels, Table

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -23,7 +22,7 @@ from featrank._kernels.information.contingency import (
     score_tables,
 )
 from featrank._kernels.information.mdl_screen import Screen, as_screen, screen_columns
-from featrank._parallel import check_interrupt
+from featrank._parallel.steps import steps
 from featrank._resampling.draws import Draws
 from featrank.methods._base import BOTH_TASKS, Method
 
@@ -155,19 +154,11 @@ class Binner(NamedTuple):
         scores = np.zeros((4, *wanted.shape))
         tally = new_tally(block, labels.totals.shape[1])
         screen = classes.screen if self.binning == "mdl" and not groups else None
-        for run in draw_runs(block, len(draws)):
+        for run in steps(len(draws), len(block.rows) + len(block.values)):
             if screen is not None:
                 screen_columns(block, labels, screen, tally.table, run, wanted)
             score_tables(block, labels, rule, tally, run, TableScores(wanted, scores, bins))
         return scores, bins
-
-
-def draw_runs(block: Block, n_draws: int) -> Iterator[tuple[int, int]]:
-    """Runs of draws that a kernel finishes soon enough for Ctrl-C."""
-    size = max(1, budgets.STEP_WORK // (len(block.rows) + len(block.values)))
-    for start in range(0, n_draws, size):
-        check_interrupt()
-        yield start, min(start + size, n_draws)
 
 
 def cut_points(block: Block, bins: Bins) -> np.ndarray:

@@ -1,7 +1,5 @@
 """Correlation-based feature selection."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import NamedTuple
 

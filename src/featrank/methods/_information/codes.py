@@ -1,7 +1,5 @@
 """A whole table binned under one draw, for the methods that compare columns with each other."""
 
-from __future__ import annotations
-
 from functools import cached_property
 from typing import NamedTuple
 
@@ -101,13 +99,9 @@ class Coded:
 
     @cached_property
     def _column_cost(self) -> int:
-        codes = self._codes
-        counted = (
-            np.minimum(codes.size, 4 * codes.sets.shape[1]) if self._unweighted else codes.size
-        )
-        return (
-            int(counted.sum() + budgets.LEVEL_WORK * len(counted)) // len(self) + budgets.LEVEL_WORK
-        )
+        sizes, level = self._codes.size, budgets.LEVEL_WORK
+        counted = np.minimum(sizes, 4 * self._codes.sets.shape[1]) if self._unweighted else sizes
+        return int(counted.sum() + level * len(counted)) // len(self) + level
 
     def _count(
         self, pivot: int, candidates: np.ndarray, n_classes: int, spread: bool

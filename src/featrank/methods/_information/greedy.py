@@ -1,7 +1,5 @@
 """Information criteria that pick one feature at a time, given those already picked."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, replace
 from typing import ClassVar
 

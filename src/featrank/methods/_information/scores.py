@@ -1,7 +1,5 @@
 """Four scores of one table: a column's bins against the classes."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar

@@ -1,7 +1,5 @@
 """ReliefF and MultiSURF. docs/relief.md has their formulas."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass
 from numbers import Real

@@ -1,7 +1,5 @@
 """The pass that all Relief methods make: distances, then neighbours, then their differences."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, Protocol

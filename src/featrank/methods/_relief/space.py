@@ -7,7 +7,6 @@ on the table alone, and parts are summed in order, so threads cannot change a re
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,6 +19,7 @@ from featrank._kernels.core.sorting import Block
 from featrank._kernels.relief import dense, sparse
 from featrank._kernels.relief.neighbours import Pairs
 from featrank._parallel import Runner, check_interrupt
+from featrank._parallel.steps import spans
 from featrank.methods._relief.tiles import Tile, by_row, joined_bits, make_tile, rounding_noise
 
 
@@ -46,17 +46,16 @@ def least_bytes(table: Table, n_rows: int, in_order: bool) -> int:
 def keepable_bytes(table: Table, n_rows: int) -> int:
     """The most that is held of a table. One too tall to repay reading for each strip is held."""
     whole = 9 * n_rows * padded(table.n_columns, DOUBLES)
-    return min(
-        whole,
-        max(
-            budgets.KEPT_TILE_BYTES,
-            16 * int(table.sizes().sum()) * (n_rows >= budgets.KEPT_TILE_ROWS),
-        ),
-    )
+    if_tall = 16 * int(table.sizes().sum()) * (n_rows >= budgets.KEPT_TILE_ROWS)
+    return min(whole, max(budgets.KEPT_TILE_BYTES, if_tall))
+
+
+def _longest_strip(n_rows: int) -> int:
+    return max(budgets.PANEL_CELLS // n_rows, budgets.SHORTEST_STRIP)
 
 
 def _strip_bytes(table: Table, n_rows: int) -> int:
-    entries = n_rows * min(n_rows, max(budgets.PANEL_CELLS // n_rows, budgets.SHORTEST_STRIP))
+    entries = n_rows * min(n_rows, _longest_strip(n_rows))
     return 24 * entries + 128 * n_rows + 64 * table.n_columns
 
 
@@ -97,9 +96,7 @@ class DenseSpace:
         )
         self.n_rows, self.in_order = len(rows), in_order
         self.n_columns = n_columns = self.table.n_columns
-        self.mirrors = (
-            n_columns >= budgets.MIRRORED_COLUMNS
-        )  # whether to find each distance only once
+        self.mirrors = n_columns >= budgets.MIRRORED_COLUMNS  # each distance is found only once
         self._blanks = np.full(padded(n_columns, DOUBLES), dense.NUMERIC)
         for j, levels in self.table.levels.items():
             self._blanks[j] = 1 - 1 / max(len(levels), 1)
@@ -111,7 +108,7 @@ class DenseSpace:
         self.tasks = [numbers[first : first + count] for first in numbers[::count]]
 
         self._kept: list[Tile] = []
-        self.strip = max(budgets.PANEL_CELLS // self.n_rows, budgets.SHORTEST_STRIP)
+        self.strip = _longest_strip(self.n_rows)
         if n_targets > min(self.strip, 2 * budgets.STRIP_ROWS):
             self._keep()
         if len(self._kept) == len(self._spans):
@@ -205,9 +202,7 @@ class SparseSpace:
         from scipy.sparse import csc_array
 
         self.n_rows, self.n_columns = len(rows), engine.table.n_columns
-        self.strip = min(
-            max(budgets.PANEL_CELLS // self.n_rows, budgets.SHORTEST_STRIP), budgets.STRIP_ROWS
-        )
+        self.strip = min(_longest_strip(self.n_rows), budgets.STRIP_ROWS)
         self.runner = engine.runner.local.within_memory(_strip_bytes(engine.table, self.n_rows))
         position = np.full(engine.table.n_rows, -1, np.int32)
         position[rows] = np.arange(self.n_rows)
@@ -229,17 +224,17 @@ class SparseSpace:
 
     def distances(self, targets: np.ndarray, upper: bool = False) -> Distances:
         panel = new_panel(len(targets), self.n_rows)
-        for run in _runs(np.full(len(targets), len(self._rows.values))):
-            sparse.sparse_distances(
-                self._rows, self._columns, self._lengths, targets[run], panel[run]
-            )
+        rows = self._rows
+        for run in spans(np.full(len(targets), len(rows.values)), budgets.SPARSE_STEP_WORK):
+            sparse.sparse_distances(rows, self._columns, self._lengths, targets[run], panel[run])
         return Distances(panel, self._noise)
 
     def differences(self, targets: np.ndarray, lists: Sequence[Pairs]) -> np.ndarray:
         sums, own = np.zeros((len(lists), self.n_columns)), np.zeros(self.n_columns)
         for pairs, out in zip(lists, sums, strict=True):
             loads = np.zeros(self.n_rows)
-            for run in _runs(np.diff(pairs.starts) * (len(self._rows.values) / self.n_rows)):
+            costs = np.diff(pairs.starts) * (len(self._rows.values) / self.n_rows)
+            for run in spans(costs, budgets.SPARSE_STEP_WORK):
                 some = pairs._replace(starts=pairs.starts[run.start :])
                 sparse.add_sparse_differences(self._rows, targets[run], some, own, loads, out)
             rows, columns = self._missing
@@ -248,14 +243,6 @@ class SparseSpace:
 
 
 Space = DenseSpace | SparseSpace
-
-
-def _runs(costs: np.ndarray) -> Iterator[slice]:
-    """Runs of targets that are quick enough to go between two checks for Ctrl-C."""
-    edges = np.flatnonzero(np.diff(costs.cumsum() // budgets.SPARSE_STEP_WORK)) + 1
-    for start, stop in pairwise([0, *edges.tolist(), len(costs)]):
-        check_interrupt()
-        yield slice(start, stop)
 
 
 def _scaled_block(position: np.ndarray, n_rows: int, block: Block) -> tuple[np.ndarray, ...]:

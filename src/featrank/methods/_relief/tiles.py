@@ -1,7 +1,5 @@
 """A run of dense columns, made ready for Relief's kernels."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 import numpy as np

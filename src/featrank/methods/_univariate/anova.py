@@ -1,7 +1,5 @@
 """The F-test."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
@@ -10,9 +8,10 @@ import numpy as np
 from featrank._engine.method import Scores
 from featrank._kernels.core.sorting import Block
 from featrank._kernels.univariate.anova import Response, f_scores
+from featrank._parallel.steps import steps
 from featrank._resampling.draws import Draws
 from featrank.methods._base import BOTH_TASKS, ColumnMethod, register
-from featrank.methods._information.binning import MANY_LEVELS, Binner, draw_runs
+from featrank.methods._information.binning import MANY_LEVELS, Binner
 
 _RESPONSES: WeakKeyDictionary[Draws, Response] = WeakKeyDictionary()
 
@@ -47,7 +46,7 @@ class Anova(ColumnMethod):
     def score(self, block: Block, draws: Draws, details: bool) -> Scores:
         self.prepare(draws)
         scores = np.zeros((len(draws), len(block.zero)))
-        for start, stop in draw_runs(block, len(draws)):
+        for start, stop in steps(len(draws), len(block.rows) + len(block.values)):
             f_scores(block, _RESPONSES[draws], MANY_LEVELS, start, stop, scores)
         return Scores(scores)
 

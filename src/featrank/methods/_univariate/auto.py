@@ -1,7 +1,5 @@
 """The default ranker."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 
 import numpy as np
@@ -53,10 +51,9 @@ class Auto(CrossValidated, ColumnMethod):
     tasks = BOTH_TASKS
 
     def _form(self, draws: Draws) -> ColumnMethod:
-        plain = (
-            draws.cv is None and draws.groups is None and self.metric in (None, "auc", "roc_auc")
-        )
-        return SmoothAUC() if plain and draws.n_classes else Smooth(metric=self.metric)
+        by_auc = draws.n_classes and self.metric in (None, "auc", "roc_auc")
+        fold_free = by_auc and draws.cv is None and draws.groups is None
+        return SmoothAUC() if fold_free else Smooth(metric=self.metric)
 
     def n_splits(self, draws: Draws) -> int:
         return self._form(draws).n_splits(draws)

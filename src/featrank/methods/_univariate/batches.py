@@ -1,7 +1,5 @@
 """A block's cases, a cache-sized batch at a time."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import pairwise
@@ -95,13 +93,5 @@ def batches(block: Block, folds: PackedFolds, n_classes: int, whole_draws: bool)
             first=first * unit,
             n_cases=count,
         )
-        yield Batch(
-            block,
-            folds,
-            n_classes,
-            slice(first * unit, last * unit),
-            rows[6],
-            x,
-            sorted_rows,
-            cases,
-        )
+        span = slice(first * unit, last * unit)
+        yield Batch(block, folds, n_classes, span, rows[6], x, sorted_rows, cases)

@@ -1,7 +1,5 @@
 """The seven single-variable classifiers, four of which are regressors too."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from typing import Literal
 

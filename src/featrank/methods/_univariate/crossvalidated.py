@@ -115,9 +115,7 @@ def _score_rows(method: SingleVariable, metric: Metric, batch: Batch, draws: Dra
         draw = draws[d : d + 1]
         tests = [draw.sample(copies) for copies in draws.folds.test[d]]
         slots = np.concatenate([batch.slots(case + s, test.rows) for s, test in enumerate(tests)])
-        model = Predictions(values[slots], scale).widened(
-            np.arange(draws.n_classes), draws.n_classes
-        )
+        model = Predictions(values[slots], scale).widened(np.arange(draw.n_classes), draw.n_classes)
         if not draws.n_classes:
             model = Predictions(draw.in_target_units(model.values), NUMBERS)
         sums.append(metric.row_sums(draw, tests, [model]))

@@ -1,7 +1,5 @@
 """Scores that need no folds: the default ranker's, and the statistics of permutation tests."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -42,11 +40,7 @@ class FoldFree(ColumnMethod):
         values = np.zeros((count, len(block.zero) * len(draws)))
         shares = _class_shares(draws) if draws.n_classes > 2 else None
         for batch in batches(block, draws.unsplit, draws.n_classes, False):
-            draw = (
-                None
-                if shares is None
-                else np.arange(batch.span.start, batch.span.stop) % len(draws)
-            )
+            draw = np.arange(batch.span.start, batch.span.stop) % len(draws)
             for positive in positives(draws.n_classes):
                 check_interrupt()
                 share = 1 if shares is None else shares[draw, positive]
@@ -63,10 +57,8 @@ def _class_shares(draws: Draws) -> np.ndarray:
 
 
 def _assess(cases: Cases, ranked: bool) -> np.ndarray:
-    found = np.empty((3, cases.n_cases))
-    smooth.assess_smooth(
-        cases, ranked, scratch_for(cases, 1)[0], np.empty(smooth.TERMS_SHAPE), found
-    )
+    found, terms = np.empty((3, cases.n_cases)), np.empty(smooth.TERMS_SHAPE)
+    smooth.assess_smooth(cases, ranked, scratch_for(cases, 1)[0], terms, found)
     return found
 
 

@@ -1,7 +1,5 @@
 """What is suspect in a table: leaks, identifiers, copies, and columns with nothing in them."""
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -1,7 +1,5 @@
 """From the facts of some columns to their findings."""
 
-from __future__ import annotations
-
 import re
 from collections import defaultdict, namedtuple
 from collections.abc import Iterator, Sequence

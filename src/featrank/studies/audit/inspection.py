@@ -1,7 +1,5 @@
 """One pass over sorted columns that gathers the facts behind every finding."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank import _budgets as budgets
@@ -90,9 +88,8 @@ class Inspection:
         most_codes = min(100, smallest * n_classes // 20)
         if smallest >= 4 * budgets.GLANCE_ROWS:
             columns = np.array([j for j in columns if self._is_loud(block, j, facts[j])], np.intp)
-        class_facts(
-            block, columns, self.target, LeakCosts(self.classes, cut_cost, most_codes), facts
-        )
+        costs = LeakCosts(self.classes, cut_cost, most_codes)
+        class_facts(block, columns, self.target, costs, facts)
         for j in (facts["zone_class"] >= 0).nonzero()[0].tolist():
             self._measure_zone(block, j, facts[j])
 
@@ -101,10 +98,8 @@ class Inspection:
         smallest = min(self.class_sizes)
         if block.categorical[j] or 20 * (fact["mode_rows"] + fact["missing"]) > smallest:
             return True
-        stride, (first, last) = (
-            smallest // budgets.GLANCE_ROWS,
-            block.offsets[block.columns[j : j + 2]],
-        )
+        stride = smallest // budgets.GLANCE_ROWS
+        first, last = block.offsets[block.columns[j : j + 2]]
         rows = block.rows[first:last:stride].copy()
         places, facts = np.arange(len(rows) + 1, dtype=np.uint32), np.zeros(1, FACTS)
         ends, no_zero = np.array([0, len(rows)]), np.array([-1])

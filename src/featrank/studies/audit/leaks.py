@@ -1,7 +1,5 @@
 """When the facts of a column amount to a leak, and how to say so."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from math import lgamma, log, log1p, sqrt
 from typing import Any

@@ -1,7 +1,5 @@
 """Missing share and direction, found in the same pass as the scores."""
 
-from __future__ import annotations
-
 import numpy as np
 
 from featrank._data.tables import Table

@@ -1,7 +1,5 @@
 """Groups of columns that repeat each other. Nothing here looks at the target."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
 from math import isqrt
 from numbers import Real
@@ -109,9 +107,8 @@ def _similarity(
     numeric, categorical = columns[~nominal[columns]], columns[nominal[columns]]
     numeric = _first(numeric, budgets.REDUNDANT_COLUMNS, "numeric", notes)
     row_cells = max(1.0, table.sizes()[numeric].sum() / table.n_rows)
-    rows = _sample(
-        job, present, int(np.clip(budgets.REDUNDANCY_CELLS / row_cells, *budgets.REDUNDANCY_ROWS))
-    )
+    most_rows = np.clip(budgets.REDUNDANCY_CELLS / row_cells, *budgets.REDUNDANCY_ROWS)
+    rows = _sample(job, present, int(most_rows))
     if len(rows) < len(present):
         notes.append(f"Redundancy was measured on {len(rows):,} random rows.")
     job.runner.memory.require(
@@ -167,9 +164,8 @@ def _group_parts(similarity: Similarity, threshold: float, parts: list[np.ndarra
     for part in parts:
         while len(part) > budgets.LINKED_COLUMNS:
             # Settle the groups around the first column, which their outer members cannot disturb.
-            nearest = np.argsort(-similarity.between(part[:1], part)[0], kind="stable")[
-                : budgets.LINKED_AT_ONCE
-            ]
+            closeness = similarity.between(part[:1], part)[0]
+            nearest = np.argsort(-closeness, kind="stable")[: budgets.LINKED_AT_ONCE]
             settled = np.zeros(similarity.links.shape[0], np.bool_)
             settled[part[nearest[: budgets.LINKED_AT_ONCE // 2]]] = True
             for group in _linked(similarity, threshold, part[np.sort(nearest)]):

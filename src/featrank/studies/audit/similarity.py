@@ -6,8 +6,6 @@ One of each: the correlation ratio of the ranks, provided that they also tell th
 For two-valued columns all three are the size of the phi coefficient.
 """
 
-from __future__ import annotations
-
 from typing import Any
 
 import numpy as np

@@ -4,8 +4,6 @@ An honest predictor grows pure by degrees: the other classes thin out towards th
 values run on without a break. A leak starts at a cliff.
 """
 
-from __future__ import annotations
-
 import numpy as np
 
 _NEAR_STRAYS = 20  # the rows beside a range are enough to expect this many of the other classes
@@ -22,10 +20,8 @@ def is_honest_tail(
     """
     # A few outliers of the other classes do not end a tail.
     below, above = strays[:start].sum(), strays[stop:].sum()
-    start, stop = (
-        (0 if 20 * below < above else start),
-        (len(values) if 20 * above < below else stop),
-    )
+    start = 0 if 20 * below < above else start
+    stop = len(values) if 20 * above < below else stop
     if start == 0 and stop < len(values):
         flipped = -values[::-1], hits[::-1], strays[::-1]
         return is_honest_tail(*flipped, len(values) - stop, len(values))
@@ -57,10 +53,8 @@ def _leads_up(hits: np.ndarray, strays: np.ndarray, start: int, stop: int) -> bo
             reach = sizes.cumsum()
             auc += (strays[side] / n_strays - hits[side] / n_hits) @ (reach - sizes / 2) / reach[-1]
             share = np.minimum(np.maximum((near * reach[-1] - reach) / sizes + 1, 0), 1)
-            near_hits, near_strays = (
-                near_hits + hits[side] @ share,
-                near_strays + strays[side] @ share,
-            )
+            near_hits += hits[side] @ share
+            near_strays += strays[side] @ share
     return bool(
         auc > _MOST_AUC or near_strays < 0.6 * near * n_strays or near_hits > 2 * near * n_hits + 3
     )

@@ -1,7 +1,5 @@
 """Comparisons of several data sets, taken together."""
 
-from __future__ import annotations
-
 from collections.abc import Mapping, Sequence
 
 import numpy as np

@@ -1,7 +1,5 @@
 """What a comparison will run: the user's choices, checked, and defaults that suit the table."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,7 +8,7 @@ import numpy as np
 from featrank import _budgets as budgets
 from featrank._data.target import CLASSIFICATION
 from featrank._engine.job import Job
-from featrank._errors import InputError, check_choice, check_count
+from featrank._errors import InputError, check_choice, check_count, check_limit
 from featrank._options.studies import CompareOptions
 from featrank.learners.parse import as_learners, named
 from featrank.methods import REGISTRY, Method, as_method
@@ -53,9 +51,8 @@ def make_plan(job: Job, given: CompareOptions) -> Plan:
         if task != CLASSIFICATION:
             raise InputError("The paper's preset is for classes, and the task is regression.")
     usual = PAPER if preset else _defaults(task, n_used, n_columns)
-    protocol = (
-        usual["protocol"] if given.protocol is None else str(given.protocol).replace("-", "_")
-    )
+    protocol = usual["protocol"] if given.protocol is None else given.protocol
+    protocol = str(protocol).replace("-", "_")
     check_choice("protocol", protocol, (NESTED, RANK_ONCE))
     sizes = usual["sizes"] if given.sizes is None else _as_sizes(given.sizes)
     if given.sizes is not None and sizes[-1] > n_columns:
@@ -63,10 +60,8 @@ def make_plan(job: Job, given: CompareOptions) -> Plan:
     kept = sorted({min(size, n_columns) for size in sizes})
 
     wanted = _as_baselines(given.baselines)
-    if (
-        "all" in wanted
-        and job.table.n_rows * n_columns * (n_used / n_rows) > budgets.BASELINE_CELLS
-    ):
+    dense_cells = job.table.n_rows * n_columns * (n_used / n_rows)
+    if "all" in wanted and dense_cells > budgets.BASELINE_CELLS:
         wanted = tuple(name for name in wanted if name != "all")
         notes.append(
             "The baseline of all features was left out: it would hold over "
@@ -81,10 +76,8 @@ def make_plan(job: Job, given: CompareOptions) -> Plan:
         None if max_rows is None else int(max_rows),
         tuple(notes),
     )
-    if (count := len(plan.rankers) * len(plan.learners) * len(kept)) > budgets.MOST_COMPARED:
-        raise InputError(
-            f"The study has {count:,} cells, and the limit is {budgets.MOST_COMPARED:,}."
-        )
+    count = len(plan.rankers) * len(plan.learners) * len(kept)
+    check_limit("The study has {} cells", count, budgets.MOST_COMPARED, "Compare fewer.")
     return plan
 
 

@@ -1,7 +1,5 @@
 """Which ranker suits which model."""
 
-from __future__ import annotations
-
 from os import PathLike
 from typing import Any
 
@@ -185,18 +183,9 @@ def _failures(plan: Plan, by_ranker: dict[str, str], grid: Grid) -> tuple[Failur
     for (v, r), errors in sorted(grid.errors.items()):
         key = (plan.learners[v].name, rows[r])
         merged[key] = errors | merged.get(key, {})
-    return (
-        *(
-            Failure(learner=None, ranker=name, sizes=[], message=message)
-            for name, message in by_ranker.items()
-        ),
-        *(
-            Failure(
-                learner=learner, ranker=ranker, sizes=sorted(errors), message=errors[min(errors)]
-            )
-            for (learner, ranker), errors in merged.items()
-        ),
-    )
+    found = [Failure(None, name, [], message) for name, message in by_ranker.items()]
+    found += [Failure(*key, sorted(errors), errors[min(errors)]) for key, errors in merged.items()]
+    return tuple(found)
 
 
 def _settings(evaluator: Evaluator) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """A study's finished pieces, kept in memory and, for a checkpoint, in a file of plain arrays."""
 
-from __future__ import annotations
-
 import functools
 import hashlib
 import time

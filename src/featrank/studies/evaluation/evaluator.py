@@ -1,7 +1,5 @@
 """Every learner on every ranker's top features, for `compare`, `k="auto"` and the ensemble."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -58,15 +56,12 @@ class Evaluator:
         self.job, self.plan, self.sample = job, plan, job.sampled(plan.max_rows)
         self.metric, draw = as_metric(job.metric, job.target.task), self.sample.draw
         if self.metric.pooled:
-            raise InputError(
-                f"A model is scored on each fold, which {job.metric} cannot do. Use auc."
-            )
+            raise InputError(f"A model is scored on each fold, unlike {job.metric}. Use auc.")
         nested, rng = plan.protocol == NESTED, job.rng("inner folds")
         self.folds, self._guides = usable_folds(draw, self.metric, nested, rng)
         self.n_folds, n_splits = int(np.count_nonzero(self._guides < 0)), len(self._guides)
-        self._fitter = Fitter(
-            self.sample.table, draw, self.folds, plan.learners, self.metric, job.seed
-        )
+        table = self.sample.table
+        self._fitter = Fitter(table, draw, self.folds, plan.learners, self.metric, job.seed)
         # Neighbouring inner splits may have the same training rows, and so share their models.
         new = np.r_[True, np.diff(self.folds.train, axis=0).any(axis=1)] | (self._guides < 0)
         edges = [*np.flatnonzero(new).tolist(), n_splits]
@@ -105,16 +100,13 @@ class Evaluator:
         scores = np.full((*shape, len(self._guides)), np.nan)
         errors: dict[tuple[int, int], dict[int, str]] = {}
         for (r, task), (own, messages) in zip(placed, done, strict=True):
-            scores[
-                list(task.learners), r, : len(task.sizes), task.splits.start : task.splits.stop
-            ] = own
+            splits = slice(task.splits.start, task.splits.stop)
+            scores[list(task.learners), r, : len(task.sizes), splits] = own
             for v, s in np.argwhere(messages != ""):
-                errors.setdefault((task.learners[v], r), {}).setdefault(
-                    task.sizes[s], str(messages[v, s])
-                )
-        counts = self.metric.row_counts(
-            self.sample.draw, self._fitter.tests(range(len(self._guides)))
-        )
+                by_size = errors.setdefault((task.learners[v], r), {})
+                by_size.setdefault(task.sizes[s], str(messages[v, s]))
+        tests = self._fitter.tests(range(len(self._guides)))
+        counts = self.metric.row_counts(self.sample.draw, tests)
         return Grid(FoldScores.of(scores, self._guides, counts), errors)
 
     def scores(self, sizes: Sequence[int] | None = None) -> FoldScores:
@@ -137,9 +129,8 @@ class Evaluator:
         ]
         with fitting():
             found = self.job.runner.map(_predicted, tasks, self._fitter, label="Scoring the best")
-        return HeldOut(
-            self.metric, self.sample.draw, self._fitter.tests(range(self.n_folds)), found
-        )
+        tests = self._fitter.tests(range(self.n_folds))
+        return HeldOut(self.metric, self.sample.draw, tests, found)
 
     def _ranked_task(self, ranker: int, t: int, sizes: Sequence[int]) -> Any:
         """The task of one training set, or None if the ranker failed on it."""
@@ -152,11 +143,9 @@ class Evaluator:
     def _baseline_tasks(self, sizes: Sequence[int]) -> list[tuple[int, FitTask]]:
         """Row 0 has all features, and the others random ones. Inner splits only pick settings."""
         plan, n_columns, rng = self.plan, self.job.table.n_columns, self.job.rng("random features")
-        placed = []
+        placed, searched = [], tuple(v for v, one in enumerate(plan.learners) if one.searched)
         for t, splits in enumerate(self._training_sets):
-            learners = tuple(
-                v for v, one in enumerate(plan.learners) if t < self.n_folds or one.searched
-            )
+            learners = tuple(range(len(plan.learners))) if t < self.n_folds else searched
             if learners and "all" in plan.baselines:
                 placed.append((0, FitTask(splits, np.arange(n_columns), (n_columns,), learners)))
             for row in range(RANDOM_DRAWS if learners and "random" in plan.baselines else 0):

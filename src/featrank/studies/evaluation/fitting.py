@@ -1,7 +1,5 @@
 """Fitting and scoring learners on subsets of features."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -60,17 +58,11 @@ class Fitter:
         encoding = Encoding.learn(train, self.table.categorical[columns], trained.weights)
         train, test, widths = encoding.apply(train), encoding.apply(test), encoding.widths
         classes, y = renumbered(trained.y, self.draw.n_classes)
-        sources = columns.repeat(widths)
-        data = Encoded(
-            train, test, widths.cumsum(), sources, y, trained.weights, len(classes), self.seed
-        )
+        ends, sources, n_classes = widths.cumsum(), columns.repeat(widths), self.draw.n_classes
+        data = Encoded(train, test, ends, sources, y, trained.weights, len(classes), self.seed)
         for learner in (self.learners[position] for position in task.learners):
-            yield [
-                found
-                if isinstance(found, Exception)
-                else found.widened(classes, self.draw.n_classes)
-                for found in learner.predictions(data, task.sizes, self.metric.order_only)
-            ]
+            found = learner.predictions(data, task.sizes, self.metric.order_only)
+            yield [p if isinstance(p, Exception) else p.widened(classes, n_classes) for p in found]
 
     def fit_and_score(self, task: FitTask) -> tuple[np.ndarray, np.ndarray]:
         """(learners, sizes, splits), NaN where a fit failed; and (learners, sizes), its error."""
@@ -84,19 +76,15 @@ class Fitter:
                     out[fitted] = self.metric.row_sums(self.draw, tests, models) / counts
             except InputError as error:
                 found = [error] * len(found)
-            errors.append(
-                [error_text(item) if isinstance(item, Exception) else "" for item in found]
-            )
+            errors.append([error_text(p) if isinstance(p, Exception) else "" for p in found])
         return scores, np.array(errors)
 
     def _settled(self, models: list[Predictions]) -> list[Predictions]:
         """As ranks where only order counts, since matrix products round equal rows differently."""
         if not (models and self.metric.order_only):
             return models
-        values, wanted = (
-            np.stack([model.values.T for model in models]),
-            self.metric.positives(self.draw),
-        )
+        values = np.stack([model.values.T for model in models])
+        wanted = self.metric.positives(self.draw)
         values[:, wanted] = -mean_ranks(values[:, wanted])
         return [Predictions(ranks.T, CHANCES) for ranks in values]
 
@@ -135,10 +123,9 @@ def score_tasks(
         "Use smaller sizes or max_rows, or leave out the baselines.",
     )
     order = sorted(waiting, key=lambda key: -waiting[key].sizes[-1])  # the longest first
+    queue = [waiting[key] for key in order]
     with fitting():
-        done = runner.completed(
-            Fitter.fit_and_score, [waiting[key] for key in order], fitter, label="Fitting"
-        )
+        done = runner.completed(Fitter.fit_and_score, queue, fitter, label="Fitting")
         for i, (scores, errors) in done:
             checkpoint.add({f"scores {order[i]}": scores, f"errors {order[i]}": errors})
 

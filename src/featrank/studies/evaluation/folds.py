@@ -1,7 +1,5 @@
 """Outer folds that score, and inner ones that choose."""
 
-from __future__ import annotations
-
 from itertools import combinations
 
 import numpy as np

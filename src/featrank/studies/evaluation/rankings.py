@@ -1,7 +1,5 @@
 """Each ranker's best features on each training set."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
