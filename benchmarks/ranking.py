@@ -21,6 +21,7 @@ from _harness import (
 )
 from sklearn import ensemble, linear_model, naive_bayes, neighbors, neural_network, svm
 from sklearn.datasets import load_iris
+from sklearn.feature_selection import f_classif
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import PolynomialFeatures
@@ -62,7 +63,7 @@ def loop_seconds(model, X, y, scoring: str = "roc_auc") -> float:
     return seconds(lambda: run(sample), 1 if slow else 3, warm=False) / len(sample) * X.shape[1]
 
 
-def rank_seconds(X, y, method: str, n_jobs: int = 1, repeats: int = 3) -> float:
+def rank_seconds(X, y, method, n_jobs: int = 1, repeats: int = 3) -> float:
     return seconds(lambda: fr.rank(X, y, method, n_jobs=n_jobs), repeats)
 
 
@@ -80,6 +81,14 @@ def rows():
         ours, theirs = rank_seconds(wide, amounts, key), loop_seconds(model, wide, amounts, "r2")
         work = f"`{key}`, numeric target, 200 x 20,000"
         yield faster(work, ours, "`cross_val_score` loop", theirs, 500)
+
+    some, scorer = wide[:, :500], "nb:metric=neg_log_loss"
+    theirs = loop_seconds(CLASSIFIERS["nb"], some, classes, "neg_log_loss")
+    ours = rank_seconds(some, classes, scorer, repeats=1)
+    yield faster(f"`{scorer}`, 200 x 500", ours, "`cross_val_score` loop", theirs, 2)
+    ours = rank_seconds(wide, classes, fr.methods.Univariate(f_classif))
+    theirs = seconds(lambda: f_classif(wide, classes))
+    yield within("`Univariate(f_classif)`, 200 x 20,000", ours, "`f_classif`", theirs)
 
     columns = np.ascontiguousarray(wide.T)
     sort = seconds(lambda: np.argsort(columns), 10)

@@ -45,7 +45,7 @@ SCANNED_CELLS = 1 << 20  # where columns are only read in turn, larger steps sav
 EMPTY_COLUMN_CELLS = 8  # what a column costs before its first cell
 THREAD_WORK, WORKER_WORK = 1 << 15, 1 << 23  # cells x draws x methods that repay a task
 PROCESS_SECONDS = 4.0  # of a user's fits: starting processes takes about one
-STEP_WORK = 1 << 24  # cells that a kernel visits between checks for Ctrl-C: under 0.1 s
+STEP_WORK = 1 << 24  # cells that a kernel visits between checks for Ctrl-C, which feels prompt
 DRAW_CELLS, HELD_SCORES = 1 << 22, 1 << 24  # rows, or columns, x draws at once: about 0.3 GB
 KEPT_CELLS = 1 << 25  # sorted, or copied as a sample, for later calls: about 0.5 GB
 TRIMMED_ROWS = 1 << 19  # from here, making folds leaves enough freed memory to give back
@@ -55,7 +55,7 @@ REMEMBERED_NAMES = 1 << 16  # spelling x0, x1, ... anew is a twentieth of rankin
 
 # Greedy methods
 USUAL_PICKS, RANKED_PICKS = 50, 500  # * each costs a pass; more where `rank` shows CFS's order
-PAIR_WORK, LEVEL_WORK = 1 << 22, 30  # about 5 ms of counting, and what a level adds to it
+PAIR_WORK, LEVEL_WORK = 1 << 22, 30  # counting that repays a task, and what a level adds to it
 CACHED_PAIRS = 1 << 23  # CFS meets the same pairs again; 64 MB holds them
 
 # Relief
@@ -68,14 +68,14 @@ BIT_COLUMNS, BIT_TILE_COLUMNS = 192, 48  # fewer are as quick to compare as numb
 TASK_COLUMNS = 2048  # enough to repay a panel of their own
 SPARSE_SHARE = 1 / 8  # of stored cells, at which the sparse and dense ways cost the same
 SPARSE_STEP_WORK = 1 << 26  # as STEP_WORK, for a bound that is rarely reached
-RELIEF_WORK = 4e9  # * pairs of rows x columns that a study spends unasked: about a second
+RELIEF_WORK = 4e9  # * pairs of rows x columns that a study spends on ReliefF unasked
 
 # Resampling and permutation tests
 SHUFFLE_CELLS = 1 << 16  # * rows x shuffles that share a generator, which is slow to seed
-SPARE_WORK = 1 << 24  # * cells x shuffles spent on precision beyond the decision: under 0.2 s
+SPARE_WORK = 1 << 24  # * cells x shuffles spent on precision that the decision does not need
 FEWER_HITS_CELLS = 1 << 25  # * beyond them, precise p-values near the cut cost too much
 DEAR_SHUFFLE_ROWS = 10_000  # * beyond them, making a shuffle costs more than scoring it
-UNCROSSED_WORK = 1 << 31  # * rows x shuffles, where copies cannot stand in: under a minute
+UNCROSSED_WORK = 1 << 31  # * rows x shuffles, that bound a test where copies cannot stand in
 COPIED_CELLS = 1 << 23  # shuffled copies of columns, sorted and held at once: 0.3 GB
 STEADY_NOISE_COLUMNS = 5000  # * with more, noise's stability varies little, so few resamples do
 
@@ -86,7 +86,7 @@ JOINT_COLUMNS, DIRECTED = 1000, 100  # * sorting more would rival a joint method
 QUIET_ROWS, GLANCE_ROWS = 512, 500  # * enough to rule out a leak by the swing, or a class's sample
 REDUNDANT_COLUMNS = 60_000  # * the pairs grow with their square
 REDUNDANCY_CELLS, REDUNDANCY_ROWS = 25_000_000, (500, 200_000)  # * 0.6 GB of ranks
-CATEGORY_WORK, CATEGORY_ROWS = 400_000_000, (2000, 100_000)  # * pairs x rows: a few seconds
+CATEGORY_WORK, CATEGORY_ROWS = 400_000_000, (2000, 100_000)  # * pairs x rows, a pass for each
 LINKED_COLUMNS, LINKED_AT_ONCE = 4000, 2000  # * complete linkage holds a square of them
 
 # Evaluating subsets
@@ -98,7 +98,7 @@ SHUFFLED_ROWS = 1 << 20  # * rows x epochs of orders that a network draws; then 
 INTERVAL_RESAMPLES = 200  # * give a standard error to within 5%
 
 # The report. Its unit of work is one single-variable model cross-validated on one cell.
-STABILITY_WORK, AGREEMENT_WORK = 1e9, 4e8  # * each takes a few seconds
+STABILITY_WORK, AGREEMENT_WORK = 1e9, 4e8  # * so that neither outlasts the rest of the report
 REPORT_RESAMPLES, REPORT_ROWS = (20, 100), (SAMPLED_ROWS, 200_000)  # * too coarse, and no finer
 REPORT_BASELINE_CELLS = 2_000_000  # * a model of all features would outlast the rest
 RELIEF_TARGETS, SEARCH_ROWS = 2000, 4000  # * ReliefF's order changes little with more

@@ -37,9 +37,9 @@ def methods(key: Key = None, format: Shape = None) -> None:
         lines += [f"{row['method']:{width}}  {row['targets']:16}  {row['summary']}" for row in rows]
         emit("\n".join(lines) + "\n\n`featrank methods knn` describes a method and its options.\n")
     else:
-        (row,) = rows
+        (row,), text = rows, (inspect.getdoc(listed[0]) or "").partition("\n\nExamples\n")[0]
         emit(
-            f"{row['method']}: {inspect.getdoc(listed[0])}\n\nTargets: {row['targets']}\n"
+            f"{row['method']}: {text}\n\nTargets: {row['targets']}\n"
             f"Options, with their defaults: {row['options'] or 'none'}\n"
         )
 
