@@ -193,3 +193,13 @@ def test_changing_a_method_later_leaves_a_study_as_it_was():
     best = fr.compare(X, y, method, "nb", 2).best
     method.set_params(function=chi2)
     assert best.pipeline()["select"].method == Univariate(f_classif)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("as_sparse", [False, True])
+def test_a_univariate_function_is_spared_constant_columns(as_sparse):
+    X, y = np.random.default_rng(0).normal(size=(40, 5)), np.arange(40) % 2
+    X[:, 0], X[:, 1], X[:, 3] = X[:, 0] + 3 * y, 0, 7
+    chosen = fr.select(X, y, Univariate(f_classif, sparse=as_sparse))
+    assert chosen.names == ["x0"] and np.isnan(chosen.scores[[1, 3]]).all()
+    assert_allclose(chosen.scores[::2], f_classif(X[:, ::2], y)[0])

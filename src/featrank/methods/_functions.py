@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from featrank import _adapter
 from featrank._errors import InputError
 from featrank.methods._base import BOTH_TASKS, ColumnMethod, Dataset, Method, TableMethod
@@ -41,7 +43,7 @@ class Univariate(_Wrapped, ColumnMethod):
     """A function that scores each column by itself, such as scikit-learn's `f_classif`.
 
     Unlike a bare function, it gets p-values and so `fdr`, and runs out of core. It is called with a
-    few columns at a time, from several threads.
+    few columns at a time, from several threads. A constant column is not passed, and ranks last.
 
     Parameters
     ----------
@@ -65,3 +67,14 @@ class Univariate(_Wrapped, ColumnMethod):
     sparse: bool = False
 
     key = "univariate"
+
+    def score_features(self, data: Dataset) -> Any:
+        # Functions such as f_classif would warn of a constant column again in every shuffle.
+        X, scores = data.X, np.full(data.X.shape[1], np.nan)
+        spread = (X.max(axis=0) - X.min(axis=0)).toarray() if self.sparse else np.ptp(X, axis=0)
+        if (varies := spread.ravel() != 0).all():
+            return super().score_features(data)
+        if varies.any():
+            answer = super().score_features(data._replace(X=X[:, varies]))
+            scores[varies] = self._checked(answer, int(varies.sum())).values[0]
+        return scores
