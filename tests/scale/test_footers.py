@@ -32,6 +32,12 @@ def test_a_damaged_footer_is_refused_wherever_it_is_cut(tmp_path):
             _footers._row_group_edges(footer[:length].copy())
 
 
+@pytest.mark.parametrize("footer", [b"\x49", b"\x49\xfc", b"\x49\x1e\0\0"])
+def test_a_list_of_row_groups_needs_a_whole_header_that_says_so(footer):
+    with pytest.raises(ValueError, match="damaged"):
+        _footers._row_group_edges(np.frombuffer(footer, np.uint8).copy())
+
+
 def damaged_footers():
     """A real footer with bytes changed, lost, repeated or made into huge lengths, and noise."""
     stream, rng = io.BytesIO(), np.random.default_rng(0)

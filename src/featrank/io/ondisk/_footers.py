@@ -88,11 +88,11 @@ def _row_group_edges(footer: np.ndarray) -> tuple[int, list[int]]:
     while 0 <= at < len(footer) and footer[at] >= 16:  # its high bits add to the field's number
         field, kind, at = field + int(footer[at] >> 4), int(footer[at] & 15), at + 1
         if (field, kind) == (_ROW_GROUPS_FIELD, thrift.LIST):
-            count, _, first = thrift.list_header(footer, at)
+            count, item, first = thrift.list_header(footer, at)
             edges = [first]
             while len(edges) <= count and edges[-1] >= 0:
                 edges.append(thrift.value_end(footer, edges[-1], thrift.STRUCT))
-            if edges[-1] >= 0:
+            if item == thrift.STRUCT and 0 <= edges[-1] < len(footer):
                 return at, edges
             break
         at = thrift.value_end(footer, at, kind)
