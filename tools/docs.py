@@ -99,7 +99,9 @@ def reference(name, thing, shared=(), called=True):
         *explained(thing, "Attributes", common),
         *(members(thing) if inspect.isclass(thing) else ()),
     ]
-    own = explained(thing, "Parameters", ("X", "y", "method", *shared) if shared else ())
+    usual = entries(fr.rank) if shared else {}
+    alike = {name for name, text in entries(thing).items() if usual.get(name) == text}
+    own = explained(thing, "Parameters", alike | set(shared) - set(usual))
     for header, rows in (("Parameter", own), ("Member", inside)):
         if lines := table((header, "Meaning"), rows):
             yield "\n" + "\n".join(lines)

@@ -91,10 +91,10 @@ class Cut:
     Parameters
     ----------
     k : int or "auto", optional
-        Keep this many, the best, or with auto the fewest that predict as well.
+        Keep this many of the best, or with auto the fewest that predict as well.
         That is the fewest whose score is within a standard error of the best.
     fraction : float, optional
-        Keep this share of the features, the best.
+        Keep the best features, up to this share of them.
     threshold : float, optional
         Keep those that score at least this.
     min_frequency : float, optional
@@ -190,7 +190,8 @@ class CompareOptions:
         The methods that rank, such as nb,knn:k=7,mrmr. By default they suit the table.
         A dict gives them names.
     learners : str, estimator, list or dict, optional
-        lr, nb, knn, adaboost, rf, svm, mlp or c45; rf:trees=50 sets, and knn:k=3+9 searches.
+        The models: lr, nb, knn, adaboost, rf, svm, mlp or c45, with settings as in rf:trees=50.
+        Values joined by a plus sign are searched, as in knn:k=3+9.
         Any scikit-learn estimator works too, and a dict gives them names.
     sizes : int or list of int, optional
         How many top features to try. By default, nine sizes up to 30.
@@ -198,7 +199,7 @@ class CompareOptions:
         Settings to search along with the features, by learner: `{"knn": {"k": [3, 9]}}`.
     protocol : str, optional
         nested (the default) ranks inside each training fold; rank_once is optimistic.
-        That one ranks on all rows and chooses in hindsight, as Fakhraei et al. do.
+        rank_once ranks on all rows and chooses in hindsight, as Fakhraei et al. do.
     preset : str, optional
         paper takes Fakhraei et al.'s rankers, learners, sizes and protocol as the defaults.
     baselines : bool, "all" or "random", default=True

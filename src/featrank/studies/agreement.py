@@ -27,8 +27,8 @@ def agreement(
     Parameters
     ----------
     methods : list, optional
-        Two or more of anything that `rank` takes as a method. By default, the quick single-
-        variable ones that suit the target.
+        Two or more of anything that `rank` takes as a method. By default, the quick
+        single-variable ones that suit the target.
     k : int, optional
         The size of the top and of the bottom: 30, or a third of the features if that is less.
         Tied features share their places.
