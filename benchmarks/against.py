@@ -27,10 +27,6 @@ def on(data, study, *listed, **named):
     return lambda: study(*data(), *listed, **named)
 
 
-def fit(estimator):
-    return lambda X, y: estimator.fit(X, y)
-
-
 def works(folder: Path):
     wide, tall = partial(made, 200, 20_000), partial(made, 100_000, 20)
     for shape in SHAPES:
@@ -38,8 +34,8 @@ def works(folder: Path):
         for key in fr.methods.REGISTRY:
             yield f"rank, {key}, {shape}", on(data, fr.rank, spec(key, shape), n_jobs=1)
         for key in ("auto", "info_gain", "mrmr"):
-            yield f"Selector, {key}, {shape}", on(data, fit(fr.Selector(key, k=3, n_jobs=1)))
-        yield f"C4.5, {shape}", on(data, fit(fr.C45Classifier()))
+            yield f"Selector, {key}, {shape}", on(data, fr.Selector(key, k=3, n_jobs=1).fit)
+        yield f"C4.5, {shape}", on(data, fr.C45Classifier().fit)
         for name in (name for name in STUDIES if (name, shape) not in SLOW):
             yield f"{name}, {shape}", on(data, getattr(fr, name))
     for key in (*fr.methods.REGISTRY, "nb:density=kernel", "knn:k=auto"):
@@ -52,7 +48,7 @@ def works(folder: Path):
     musk = partial(real, "musk")
     yield "compare, paper preset, musk", on(musk, fr.compare, preset="paper", n_jobs=1)
     yield "select, k=auto, musk", on(musk, fr.select, k="auto")
-    yield "EnsembleClassifier, musk", on(musk, fit(fr.EnsembleClassifier()))
+    yield "EnsembleClassifier, musk", on(musk, fr.EnsembleClassifier().fit)
     X, y = made(2000, 200)
     pd.DataFrame(X).add_prefix("x").assign(target=y).to_csv(path := folder / "table.csv")
     yield "read, CSV", partial(fr.read, path)
