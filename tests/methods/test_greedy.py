@@ -13,6 +13,7 @@ from support.filter_tables import WEIGHTINGS, awkward, score, weighted
 import featrank as fr
 from featrank import _budgets as budgets
 from featrank._data.frames import as_table
+from featrank.methods._information.chance import Chance
 
 KEYS = ("mrmr", "jmi", "cmim", "fcbf", "cfs")
 WEKA = "cfs:missing=spread,independent=redundant"
@@ -20,6 +21,11 @@ WEKA = "cfs:missing=spread,independent=redundant"
 
 def in_order(picks):
     return np.flatnonzero(picks)[np.argsort(picks[picks > 0])].tolist()
+
+
+def plain(method):
+    """The method by its definition, with nothing taken off for chance."""
+    return method if method.startswith(("fcbf", "cfs")) else f"{method},debias=false"
 
 
 def subset(X, y, method):
@@ -30,7 +36,7 @@ def subset(X, y, method):
 def test_picks_and_scores_equal_prazniks(shared, real, key):
     reference = json.loads((shared / "reference/praznik_colon.json").read_text())
     expected = reference["methods"][key.upper()]
-    ranking = fr.rank(*real("colon"), f"{key}:n=15")
+    ranking = fr.rank(*real("colon"), f"{key}:n=15,debias=false")
     assert in_order(ranking.picks) == expected["selection"]
     assert_allclose(ranking.scores[expected["selection"]] * np.log(2), expected["scores"], 1e-12)
     assert set(ranking.ranks[ranking.picks == 0]) == {(16 + 2000) / 2}
@@ -53,7 +59,7 @@ def test_picks_equal_the_definitions(key, weighting, binning, n_classes):
     X, w = np.round(X, 1), weighted(weighting, len(y))
     cuts = [None if binning == "discrete" else naive.frequency_cuts(x, w, 3) for x in X.T]
     columns = [naive.binned(x, own) for x, own in zip(X.T.tolist(), cuts, strict=True)]
-    found = score(X, y, w, f"{key}:n=4,binning={binning}")
+    found = score(X, y, w, plain(f"{key}:n=4,binning={binning}"))
     if key == "fcbf":
         assert in_order(found.picks[0]) == naive.fcbf(columns, y.tolist(), w.tolist())[:4]
         assert_array_equal(found.selected, found.picks > 0)
@@ -73,7 +79,7 @@ def test_long_columns_of_common_and_rare_levels_equal_the_definitions(key):
     expected = (
         naive.fcbf(columns, y, w) if key == "fcbf" else naive.forward(key, columns, y, w, 4)[0]
     )
-    assert in_order(fr.rank(X, y, f"{key}:n=4,binning=discrete").picks) == expected[:4]
+    assert in_order(fr.rank(X, y, plain(f"{key}:n=4,binning=discrete")).picks) == expected[:4]
 
 
 @pytest.mark.parametrize("key", ["mrmr", "cmim"])
@@ -160,3 +166,42 @@ def test_the_memory_estimate_covers_what_a_wide_table_takes(dense):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < method.memory(as_table(X), None) < 5 * peak
+
+
+@pytest.mark.parametrize("key", ["mrmr", "jmi", "cmim"])
+def test_noise_with_many_levels_is_not_preferred(key):
+    picked = []
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame(rng.normal(size=(2000, 13))).add_prefix("x")
+        y = rng.random(2000) < 1 / (1 + np.exp(2.5 - X.iloc[:, :3] @ [0.8, 0.6, 0.5]))
+        for j, levels in enumerate([20, 50, 200, 1000, 10**6] * 2):
+            X[f"code{j}"] = pd.Categorical(rng.integers(levels, size=2000))
+        top = fr.rank(X, y, f"{key}:n=6").top(6)
+        assert set(top[:3]) == {"x0", "x1", "x2"}
+        picked += top[3:]
+    assert np.mean([name.startswith("code") for name in picked]) <= 0.5
+
+
+@pytest.mark.parametrize("levels", [2, 10, 60, 600])
+def test_the_information_of_chance_is_that_of_shuffles(levels):
+    rng = np.random.default_rng(0)
+    cells = np.array([[150, 50], [270, 30], [20, 80]])
+    w, y = (np.repeat(part.ravel(), cells.ravel()) for part in np.indices(cells.shape))
+
+    def entropy(*columns):
+        shares = np.unique(np.array(columns), axis=1, return_counts=True)[1] / 600
+        return -shares @ np.log2(shares)
+
+    shuffles = (rng.permutation(600) % levels for _ in range(300))
+    found = [entropy(x, w) + entropy(y, w) - entropy(x, y, w) - entropy(w) for x in shuffles]
+    expected = Chance(np.array([levels]), 600).mean(np.array([0]), cells / 600)
+    assert_allclose(expected, np.mean(found), rtol=0.15)
+
+
+@pytest.mark.parametrize("key", ["mrmr", "cmim"])
+def test_a_copy_of_a_pick_is_still_passed_over(key):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=400)
+    X = rng.normal(size=(400, 10)) + np.outer(y, [2, 1, 1, *[0] * 7])
+    assert set(fr.rank(np.c_[X, X[:, 0]], y, key).top(3)) == {"x0", "x1", "x2"}

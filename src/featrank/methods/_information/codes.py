@@ -19,6 +19,7 @@ from featrank._order import best_first
 from featrank._parallel import Runner, check_interrupt
 from featrank._resampling.draws import Draws
 from featrank.methods._information.binning import Binner, cut_points
+from featrank.methods._information.chance import Chance
 
 TIE = 1e-11  # criteria are differences of entropies, so their rounding is absolute
 
@@ -73,7 +74,9 @@ class Coded:
         self.columns = np.flatnonzero(np.concatenate([part.kept for part in parts]))
         scores = np.concatenate([part.scores for part in parts], axis=1)
         self.gain, self.uncertainty = scores[INFO_GAIN], scores[UNCERTAINTY]  # against the class
-        self.class_entropy = float(labels.entropy[0])
+        self.class_entropy, self._plain_gain = float(labels.entropy[0]), self.gain
+        self._chance: Chance | None = None
+        self._known_cells: dict[int, np.ndarray] = {}
 
     def __len__(self) -> int:
         return len(self.columns)
@@ -85,9 +88,41 @@ class Coded:
         rest = np.maximum(1 - np.add.reduceat(shares, starts), np.finfo(float).tiny)
         return -np.add.reduceat(shares * np.log2(shares), starts) - rest * np.log2(rest)
 
-    def joint_entropies(self, pivot: int, candidates: np.ndarray, by_class: bool) -> np.ndarray:
-        """H(x, pivot) for each candidate x and, in a second row, H(x, pivot, class) if asked."""
-        return self._count(pivot, candidates, self._n_classes if by_class else 1, spread=False)
+    def debias(self) -> None:
+        """From here on, give every information less what chance would give its candidate."""
+        weight = self._weights.sum()
+        levels = np.diff(self._codes.columns) + 1
+        self._chance = Chance(levels, weight**2 / (self._weights**2).sum())
+        shares = np.bincount(self._y, self._weights)[None] / weight
+        self._usual_gain = self._chance.mean(np.arange(len(self)), shares)
+        self.gain = self._plain_gain - self._usual_gain - self._chance.luck(self._usual_gain)
+
+    def overlaps(self, pivot: int, candidates: np.ndarray) -> np.ndarray:
+        """I(x; pivot) for each candidate x."""
+        pair = self._count(pivot, candidates, 1, spread=False)[0]
+        found = self.entropy[candidates] + self.entropy[pivot] - pair
+        if self._chance is None:
+            return np.asarray(found)
+        shares = self._cells(pivot).sum(axis=1)
+        return np.maximum(found - self._chance.mean(candidates, shares[None]), 0)
+
+    def additions(self, pivot: int, candidates: np.ndarray) -> np.ndarray:
+        """I(x; class | pivot) for each candidate x."""
+        pair, triple = self._count(pivot, candidates, self._n_classes, spread=False)
+        found = np.maximum(pair - triple + (self.class_entropy - self._plain_gain[pivot]), 0)
+        if self._chance is None:
+            return np.asarray(found)
+        # The pivot's levels multiply the noise, so what they change counts only beyond luck.
+        usual = self._chance.mean(candidates, self._cells(pivot)) - self._usual_gain[candidates]
+        change, luck = found - self._plain_gain[candidates] - usual, self._chance.luck(usual)
+        return np.asarray(self.gain[candidates] + change - change.clip(-luck, luck))
+
+    def _cells(self, pivot: int) -> np.ndarray:
+        """The shares of the rows by the pivot's level and by class."""
+        if pivot not in self._known_cells:
+            laid = new_pivot(self._codes, pivot, self._y, self._n_classes, self._weights, False)
+            self._known_cells[pivot] = laid.totals.reshape(-1, self._n_classes) / laid.totals.sum()
+        return self._known_cells[pivot]
 
     def uncertainties(self, pivot: int, candidates: np.ndarray) -> np.ndarray:
         """The symmetrical uncertainty of each candidate with the pivot."""

@@ -1,6 +1,6 @@
 """Information criteria that pick one feature at a time, given those already picked."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import ClassVar
 
 import numpy as np
@@ -45,11 +45,19 @@ class Greedy(Binned, TableMethod):
 
 @dataclass(frozen=True)
 class Forward(Greedy):
-    """Forward selection on a criterion that each pick updates. The first has the highest gain."""
+    """Forward selection on a criterion that each pick updates. The first has the highest gain.
+
+    Parameters
+    ----------
+    debias : bool, default=True
+        Take off each information what chance gives a feature of as many levels. Without that,
+        noise with many levels is preferred, and the picks are praznik's.
+    """
 
     capped: ClassVar[bool] = True  # the criterion never exceeds a feature's own gain
 
     binning: str = "frequency"
+    debias: bool = field(default=True, kw_only=True)
 
     def scale(self, task: str) -> str:
         return f"{self.key} bits"
@@ -70,6 +78,8 @@ class Forward(Greedy):
         n = min(self.n or budgets.USUAL_PICKS, len(coded))
         if n == 0:
             return coded.scores([], [])
+        if self.debias:
+            coded.debias()
         picked = [coded.best(coded.gain, np.arange(len(coded)))]
         criteria = [coded.gain[picked[0]]]
         # Under a cap, a candidate need not be counted until the best value sinks to its gain.
@@ -115,8 +125,7 @@ class MRMR(Forward):
     """
 
     def update(self, coded: Coded, pick: int, some: np.ndarray, running: np.ndarray) -> np.ndarray:
-        pair = coded.joint_entropies(pick, some, by_class=False)[0]
-        return running + (coded.entropy[some] + coded.entropy[pick] - pair)
+        return running + coded.overlaps(pick, some)
 
     def criterion(self, gain: np.ndarray, running: np.ndarray, n_picks: int) -> np.ndarray:
         return gain - running / n_picks
@@ -141,8 +150,7 @@ class JMI(Forward):
     capped = False
 
     def update(self, coded: Coded, pick: int, some: np.ndarray, running: np.ndarray) -> np.ndarray:
-        pair, triple = coded.joint_entropies(pick, some, by_class=True)
-        return running + (pair + coded.class_entropy - triple)
+        return running + (coded.gain[pick] + coded.additions(pick, some))
 
 
 @register("cmim")
@@ -165,8 +173,7 @@ class CMIM(Forward):
         return coded.gain.copy()
 
     def update(self, coded: Coded, pick: int, some: np.ndarray, running: np.ndarray) -> np.ndarray:
-        pair, triple = coded.joint_entropies(pick, some, by_class=True)
-        return np.clip(pair - triple + (coded.class_entropy - coded.gain[pick]), 0, running)
+        return np.minimum(coded.additions(pick, some), running)
 
 
 @register("fcbf")
