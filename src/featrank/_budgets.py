@@ -53,6 +53,13 @@ OWN_BUFFER_BYTES = 1 << 16  # a larger array is sent to workers without a copy i
 RANKED_TOGETHER = 1 << 14  # scores: short rows share their calls to NumPy
 REMEMBERED_NAMES = 1 << 16  # spelling x0, x1, ... anew is a twentieth of ranking them
 
+# The design
+MOST_COVARIATE_COLUMNS, COVARIATE_CELLS = 1000, 1 << 28  # dense, beside the widest category: 2 GB
+NULL_MODEL_ROWS = 8  # a draw with groups or covariates holds about as much as so many without
+GLANCED_COLUMNS, GLANCED_CELLS, GLANCED_ROWS = 1024, 1 << 21, 2000  # * enough to know counts by
+REFERENCE_CELLS = 1 << 20  # * of the commonest genes, from which the depths are measured
+TIED_SCORE_ROWS = 2000  # * with more, unlike columns hardly tie, unless both are perfect
+
 # Greedy methods
 USUAL_PICKS, RANKED_PICKS = 50, 500  # * each costs a pass; more where `rank` shows CFS's order
 PAIR_WORK, LEVEL_WORK = 1 << 22, 30  # counting that repays a task, and what a level adds to it

@@ -50,6 +50,42 @@ def mean_ranks(scores: ArrayLike) -> np.ndarray:
     return ranks.reshape(losses.shape)
 
 
+def ranks_by(scores: np.ndarray, evidence: np.ndarray | None) -> np.ndarray:
+    """As `mean_ranks`, with equal scores in order of their `evidence`."""
+    ranks = mean_ranks(scores)
+    if evidence is None:
+        return ranks
+    width = ranks.shape[-1]
+    places = (2 * ranks + np.arange(ranks.size).reshape(ranks.shape) // width * 2 * width).ravel()
+    places = places.astype(np.intp)
+    tied = np.flatnonzero(np.bincount(places)[places] > 1)
+    if len(tied):
+        # Evidence comes from long sums, so its last digits must not part a column from its copy.
+        second = np.nan_to_num(evidence.ravel()[tied], nan=-np.inf, posinf=np.inf, neginf=-np.inf)
+        second = mean_ranks(second.astype(np.float32)).astype(np.int64)
+        among = mean_ranks(-places[tied])
+        key = places[tied] * (len(tied) + 1) + second
+        _, which, sizes = np.unique(key, return_inverse=True, return_counts=True)
+        ranks.ravel()[tied] += (sizes.cumsum() - (sizes - 1) / 2)[which] - among
+    return ranks
+
+
+def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
+    """The lowest false discovery rate at which each p-value is a discovery."""
+    order = p_values.argsort()
+    scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
+    q_values = np.empty(len(order))
+    q_values[order] = np.minimum.accumulate(scaled[::-1])[::-1]
+    return q_values
+
+
+def holm(p_values: np.ndarray) -> np.ndarray:
+    """The lowest chance of any false discovery at which each p-value is one."""
+    order, q_values = p_values.argsort(), np.empty(len(p_values))
+    q_values[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return q_values.clip(None, 1)
+
+
 def best_first(ranks: np.ndarray, names: Sequence[str], k: int | None = None) -> np.ndarray:
     """Positions of the `k` best features, or of all. Names order ties, so position cannot."""
     candidates = np.arange(len(ranks))

@@ -73,7 +73,7 @@ def test_it_selects_what_select_does(cut):
 
 
 def test_an_empty_selection_warns_with_its_explanation():
-    with pytest.warns(UserWarning, match="shuffled labels"):
+    with pytest.warns(UserWarning, match="beyond chance"):
         assert fr.Selector("anova").fit_transform(*table(12, 0)).shape == (100, 0)
 
 

@@ -128,7 +128,24 @@ def test_auto_without_folds(n_classes, weighting):
         for _, x in X.items()
     ]
     scores = fr.rank(X, y, sample_weight=weights).scores
-    assert_allclose(scores, np.mean(expected, axis=1), atol=1e-9, rtol=0)
+    cubes = np.mean((np.array(expected) - 0.5) ** 3, axis=1)
+    assert_allclose(scores, 0.5 + np.cbrt(cubes), atol=1e-9, rtol=0)
+
+
+@pytest.mark.parametrize("weighting", ["equal", "counts", "fractions"])
+def test_auto_on_a_numeric_target_is_an_adjusted_r2_of_ranks(weighting):
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(N, 3)), weights_of(weighting, rng)
+    y, held = np.exp(X[:, 0] + X[:, 1] ** 2).round(1), weights > 0
+    ranks = np.array([weights @ (y < v) + weights @ (y == v) / 2 for v in y])[held]
+    w, expected = weights[held], []
+    rows, squares = w.sum() ** 2 / (w @ w), w.sum() * naive.moments(ranks, w)[1]
+    for x in X[held].T:
+        line = np.cov(ranks, [w @ (x < v) + w @ (x == v) / 2 for v in x], aweights=w)
+        share = line[0, 1] ** 2 / line[0, 0] / line[1, 1]
+        share += naive.rank_polynomial(x, ranks, w)[2] / squares
+        expected.append((share * rows - 1) / (rows - 1))
+    assert_allclose(fr.rank(X, y, sample_weight=weights).scores, expected, atol=1e-9)
 
 
 @pytest.mark.parametrize("n", [8, 192, 1000])  # compared in pairs, or sorted

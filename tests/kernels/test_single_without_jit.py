@@ -34,3 +34,25 @@ def scores(methods, **environment):
 )
 def test_scores_do_not_depend_on_the_compiler(methods, environment):
     assert_allclose(scores(methods, **environment), scores(methods), atol=1e-9)
+
+
+TESTS = """
+import json, numpy as np, pandas as pd, featrank as fr
+rng = np.random.default_rng(0)
+y, groups = (np.arange(64) < 9) * 1, np.arange(64) // 4
+x = rng.normal(size=64) + 2 * y
+X = pd.DataFrame(np.c_[x, x.round(), x.clip(1) - 1, np.where(x > 2, np.nan, x), x * np.nan])
+X["kind"] = pd.Categorical(x.round())
+designs = [(y, {}), (y + (groups > 9), {}), (x, {"adjust": groups})]
+designs += [(groups % 2, {"groups": groups})]
+designs += [(np.roll(y, 2), {"groups": groups, "adjust": rng.normal(size=64)})]
+print(json.dumps([fr.select(X, y, **options).p_values.tolist() for y, options in designs]))
+"""
+
+
+def test_p_values_do_not_depend_on_the_compiler():
+    def p_values(**environment):
+        command = [sys.executable, "-W", "ignore", "-c", TESTS]
+        return json.loads(subprocess.check_output(command, env=os.environ | environment))
+
+    assert_allclose(p_values(NUMBA_DISABLE_JIT="1"), p_values(), rtol=1e-6)

@@ -185,11 +185,7 @@ def rank_polynomial(x, target, weights):
     for degree in sorted({min(degree, len(values) - 1) for degree in (1, 2, 4)}):
         curve = np.polynomial.Polynomial.fit(u, t, degree, w=np.sqrt(w))
         explained = w.sum() * moments(curve(u), w)[1]
-        lead = (
-            explained - fits[0][1] - toll(degree - 1, degree, explained, target, weights)
-            if fits
-            else 0
-        )
+        lead = explained - fits[0][1] - toll(degree - 1, degree, 0, target, weights) if fits else 0
         fits.append((curve, explained, lead))
     curve, explained, lead = max(fits, key=lambda fit: fit[2])
     return lambda queries: curve(np.interp(queries, values, ranks)), explained, lead

@@ -84,7 +84,7 @@ def test_a_leak_comes_first():
 
 
 def test_a_tiny_table_gets_what_can_be_done_and_the_reason_for_the_rest():
-    report = fr.report([[1], [2], [5], [6]], list("aabb"), "lr", n_jobs=1)
+    report = fr.report([[1], [4], [3], [6]], list("aabb"), "lr", n_jobs=1)
     assert (report.stability, report.agreement) == (None, None)
     page = report.to_html()
     assert all("could not be done" in report.shortcuts[part] for part in ("stability", "together"))

@@ -5,6 +5,7 @@ import os
 import socket
 import threading
 import time
+from functools import partial
 
 import anndata
 import dask
@@ -102,8 +103,10 @@ def test_resamples_of_a_whole_table_method_are_tasks(client, log):
 
 def test_a_table_is_sent_once_for_all_rounds_and_then_let_go(client, log):
     X, y = counts(200, 300)
-    expected = fr.select(X, y, "anova", fdr=0.1, max_permutations=1000)
-    assert_same(fr.select(X, y, "anova", fdr=0.1, max_permutations=1000, client=client), expected)
+    expected = fr.select(X, y, "info_gain", fdr=0.1, max_permutations=1000)
+    assert_same(
+        fr.select(X, y, "info_gain", fdr=0.1, max_permutations=1000, client=client), expected
+    )
     assert log.count("arguments") > 2
     assert log.count("arraytable") == 1
     assert len(log.workers) == 2
@@ -239,3 +242,12 @@ def test_what_is_no_client(client):
 def test_a_worker_with_another_version():
     with pytest.raises(fr.InputError, match="same version"):
         Payload("name", "0.0.0.1", []).unpack({})
+
+
+@pytest.mark.parametrize("design", ["none", "groups", "adjust", "counts"])
+def test_every_design_gives_the_same_answers(client, design):
+    X, y = counts(120, 300)
+    by_row = {"groups": np.arange(120) // 6, "adjust": np.sin(np.arange(120)), "counts": True}
+    options = {name: value for name, value in by_row.items() if name == design}
+    for study in (fr.select, partial(fr.stability, n_resamples=4)):
+        assert_same(study(X, y, client=client, **options), study(X, y, **options))

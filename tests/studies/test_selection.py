@@ -1,3 +1,4 @@
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
@@ -20,6 +21,16 @@ from featrank.studies import _permutation
 TRUE = {"x0", "x1", "x2", "x3"}
 
 
+@dataclass(frozen=True)
+class ShuffledF(fr.methods.Anova):
+    """The F statistic, tested by permutation as any method without a closed form is."""
+
+    closed_form = None
+
+    def form(self, draws):
+        return self, draws
+
+
 def table(n_columns=30, n_true=4, shift=1.5, seed=0):
     return simulations.independent(np.random.default_rng(seed), n_columns, n_true, shift)[:2]
 
@@ -30,8 +41,9 @@ def frugal(monkeypatch):
     monkeypatch.setattr(budgets, "SPARE_WORK", 1)
 
 
-def test_q_values_are_benjamini_and_hochbergs():
-    result = fr.select(*table(shift=0.6), "anova")
+@pytest.mark.parametrize("method", ["auto", "anova", ShuffledF()], ids=str)
+def test_q_values_are_benjamini_and_hochbergs(method):
+    result = fr.select(*table(shift=0.6), method)
     assert_allclose(result.q_values, false_discovery_control(result.p_values))
     assert_array_equal(result.mask, result.q_values <= 0.05)
     assert (result.cut, result.level) == ("fdr", 0.05)
@@ -44,7 +56,7 @@ def test_p_values_match_full_enumeration_with_ties():
     layouts = np.array([np.isin(np.arange(12), rows) for rows in combinations(range(12), 5)])
     gaps = np.abs(12 * layouts @ X - 5 * X.sum(axis=0))  # whole numbers that order F
     exact = (gaps >= gaps[0]).mean(axis=0)
-    result = fr.select(X, y, "anova")
+    result = fr.select(X, y, ShuffledF())
     error = np.sqrt(exact * (1 - exact) / result.n_permutations) + 1 / result.n_permutations
     assert (np.abs(result.p_values - exact) < 3.5 * error).all()
 
@@ -79,11 +91,12 @@ def test_a_crossed_grid_counts_what_a_plain_loop_counts(container, monkeypatch):
         simulations.numeric,
     ],
 )
-def test_false_discoveries_are_controlled(make):
+@pytest.mark.parametrize("method", ["auto", "anova", ShuffledF()], ids=str)
+def test_false_discoveries_are_controlled(make, method):
     shares, found = [], []
     for seed in range(20):
         X, y, options = make(np.random.default_rng(seed), 30, 6)
-        mask = fr.select(X, y, "lr", fdr=0.1, random_state=seed, n_jobs=1, **options).mask
+        mask = fr.select(X, y, method, fdr=0.1, random_state=seed, n_jobs=1, **options).mask
         shares.append(simulations.false_share(mask, 6))
         found.append(mask[:6].mean())
     assert np.mean(shares) <= 0.1 + 2 * np.std(shares) / np.sqrt(20)
@@ -91,7 +104,7 @@ def test_false_discoveries_are_controlled(make):
 
 
 @pytest.mark.usefixtures("frugal")
-@pytest.mark.parametrize("method", ["anova", "info_gain", "nb", "knn"])
+@pytest.mark.parametrize("method", ["auto", "anova", "info_gain", "nb", "knn"])
 def test_null_p_values_are_valid_for_each_kind_of_column(method):
     X, y, _ = simulations.mixed(np.random.default_rng(0), 500, 0)
     p_values = fr.select(X, y, method).p_values.reshape(-1, 5)
@@ -99,19 +112,21 @@ def test_null_p_values_are_valid_for_each_kind_of_column(method):
     assert (p_values <= 0.02).sum() <= binom.isf(0.005, 500, 0.02)
 
 
-def test_weights_that_go_with_the_target_make_no_discoveries():
+@pytest.mark.parametrize("method", ["auto", "anova", ShuffledF()], ids=str)
+def test_weights_that_go_with_the_target_make_no_discoveries(method):
     rng = np.random.default_rng(0)
     X, y = rng.random((100, 500)), rng.standard_normal(100)
-    result = fr.select(X, y, "anova", sample_weight=np.exp(1.5 * y))
+    result = fr.select(X, y, method, sample_weight=np.exp(1.5 * y))
     assert (result.p_values <= 0.1).sum() <= binom.isf(0.005, 500, 0.1)
     assert "each row once" in result.notes[0]
 
 
-def test_ignoring_groups_would_have_found_noise():
+@pytest.mark.parametrize("method", ["auto", "anova", ShuffledF()], ids=str)
+def test_ignoring_groups_would_have_found_noise(method):
     X, y, options = simulations.patients(np.random.default_rng(0), 60, 0)
-    assert fr.select(X, y, "anova").mask.sum() > 5
+    assert fr.select(X, y, method).mask.sum() > 5
     for cut in ({"fdr": 0.05}, {"fwer": 0.05}, {"probes": True}):
-        assert not fr.select(X, y, "anova", **cut, **options).mask.any()
+        assert not fr.select(X, y, method, **cut, **options).mask.any()
 
 
 def test_lr_finds_what_the_f_test_finds_and_nb_finds_spread():
@@ -124,15 +139,16 @@ def test_lr_finds_what_the_f_test_finds_and_nb_finds_spread():
 
 
 def test_one_feature_among_thousands_is_resolved_with_few_shuffles_of_the_rest():
-    result = fr.select(*table(3000, 1), "anova")
+    result = fr.select(*table(3000, 1), ShuffledF())
     assert result.names == ["x0"]
     assert np.median(result.n_permutations) < 200
     assert result.n_permutations[0] >= 3000 / 0.05
 
 
 @pytest.mark.usefixtures("frugal")
-def test_fwer_is_controlled():
-    runs = [fr.select(*table(seed=i), "anova", fwer=0.1, random_state=i).mask for i in range(60)]
+@pytest.mark.parametrize("method", ["auto", "anova", ShuffledF()], ids=str)
+def test_fwer_is_controlled(method):
+    runs = [fr.select(*table(seed=i), method, fwer=0.1, random_state=i).mask for i in range(60)]
     assert np.array(runs)[:, :4].all()
     assert np.array(runs)[:, 4:].any(axis=1).sum() <= binom.isf(0.025, 60, 0.1)
 
@@ -263,23 +279,24 @@ def test_a_leak_among_the_kept_is_shown():
 
 
 def test_limits_on_the_shuffles_are_explained():
-    result = fr.select(*table(200, 1), "anova", max_permutations=500)
+    result = fr.select(*table(200, 1), ShuffledF(), max_permutations=500)
     assert result.n_permutations.max() == 500
     assert not result.mask.any()
     assert "max_permutations" in result.notes[0]
     X, y = table(50, 1, 9)
     rows = np.r_[np.flatnonzero(y)[:3], np.flatnonzero(y == 0)[:3]]
-    assert "only 20 ways" in fr.select(X[rows], y[rows], "anova").notes[0]
+    assert "only 20 ways" in fr.select(X[rows], y[rows], ShuffledF()).notes[0]
 
 
-def test_drift_in_time_is_not_a_discovery():
+@pytest.mark.parametrize("method", ["auto", "anova", ShuffledF()], ids=str)
+def test_drift_in_time_is_not_a_discovery(method):
     rng = np.random.default_rng(0)
     X = rng.standard_normal((300, 20)).cumsum(axis=0)
     with pytest.raises(ValueError, match="time order"):
-        fr.select(X, rng.standard_normal(300).cumsum(), "anova", cv=TimeSeriesSplit(4))
+        fr.select(X, rng.standard_normal(300).cumsum(), method, cv=TimeSeriesSplit(4))
     y = rng.standard_normal(300) + np.arange(300) // 60
-    assert fr.select(X, y, "anova").mask.sum() > 10
-    assert not fr.select(X, y, "anova", cv=TimeSeriesSplit(4)).mask.any()
+    assert fr.select(X, y, method).mask.sum() > 10
+    assert not fr.select(X, y, method, cv=TimeSeriesSplit(4)).mask.any()
 
 
 @pytest.mark.parametrize(
@@ -302,4 +319,4 @@ def test_drift_in_time_is_not_a_discovery():
 )
 def test_bad_cuts(options, message):
     with pytest.raises(ValueError, match=message):
-        fr.select(*table(), "anova", **options)
+        fr.select(*table(), ShuffledF(), **options)

@@ -7,7 +7,7 @@ import numpy as np
 
 from featrank import _budgets as budgets
 from featrank._data.tables import Table
-from featrank._errors import InputError, check_choice, check_limit, listing
+from featrank._errors import InputError, check_choice, check_limit, listing, suggest
 from featrank._text import counted
 
 CLASSIFICATION, REGRESSION = "classification", "regression"
@@ -46,14 +46,39 @@ def as_target(y: Any, table: Table, task: str | None = None) -> Target:
             raise InputError(
                 f"The target has {len(labels):,} labels in {len(values):,} rows "
                 f"({listing(labels, 3)}), so it looks like an ID or like numbers stored as text. "
-                "Choose another target, or state task='regression' or task='classification'."
+                "Choose another target, or state task='regression'."
             )
+    elif task == CLASSIFICATION and len(labels) > max(5, 0.75 * len(values)):
+        raise InputError(
+            f"The target has {len(labels):,} classes in {len(values):,} rows, so nearly every row "
+            "is a class of its own. State task='regression' if it is a quantity, or merge classes."
+        )
     name = "y" if name is None else str(name)
     if task == REGRESSION:
         return Target(_finite_numbers(values, "A numeric target"), (), name)
     remedy = "Merge rare classes, or state task='regression' if it is a quantity."
     check_limit("The target has {} classes", len(labels), budgets.MOST_CLASSES, remedy)
     return Target(codes.astype(np.float64), tuple(labels.tolist()), name)
+
+
+def with_positive(target: Target, positive: Any) -> Target:
+    """The target with that class last, where directions and charts look for it."""
+    if not target.classes:
+        raise InputError("positive names a class, and the target is numeric. Leave it out.")
+    classes, typed = target.classes, str(positive).strip().casefold()
+    for matches in (
+        lambda label: label == positive,
+        lambda label: str(label).casefold() == typed,
+        lambda label: isinstance(label, int | float) and typed in (f"{label:g}", f"{label:.1f}"),
+    ):
+        if len(found := [c for c, label in enumerate(classes) if matches(label)]) == 1:
+            order = np.r_[np.delete(np.arange(len(classes)), found), found]
+            codes = order.argsort()[target.values.astype(np.intp)].astype(np.float64)
+            return Target(codes, tuple(classes[c] for c in order), target.name)
+    raise InputError(
+        f"positive={positive!r} is no class of {target.name}.{suggest(typed, map(str, classes))} "
+        f"The classes are {listing(classes, 12)}."
+    )
 
 
 def _is_quantity(values: np.ndarray, counts: np.ndarray) -> bool:
@@ -115,17 +140,21 @@ def per_row(given: Any, table: Table, what: str) -> np.ndarray:
     if values.ndim != 1:
         found = repr(given) if values.ndim == 0 else f"an array of shape {values.shape}"
         raise InputError(f"{what} must hold one value for each row of X, not {found}.")
-    if len(values) != table.n_rows:
+    check_aligned(what, len(values), getattr(given, "index", None), table)
+    return values
+
+
+def check_aligned(what: str, length: int, index: Any, table: Table) -> None:
+    """Refuse something of this length and pandas index, unless it has the table's rows."""
+    if length != table.n_rows:
         raise InputError(
-            f"X and {what} have different lengths: {table.n_rows:,} rows against {len(values):,}."
+            f"X and {what} have different lengths: {table.n_rows:,} rows against {length:,}."
         )
-    index = getattr(given, "index", None)
     if table.index is not None and hasattr(index, "equals") and not table.index.equals(index):
         raise InputError(
             f"X and {what} have different pandas indexes, so their rows may not match. Align them "
             f"with {what}.loc[X.index], or pass {what}.to_numpy() to match by position."
         )
-    return values
 
 
 def _refuse_missing(values: np.ndarray, what: str, remedy: str) -> None:

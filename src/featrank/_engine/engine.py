@@ -46,9 +46,10 @@ class Engine(Broadcast):
         """An engine for some of the columns."""
         return Engine(self.table.take(columns), self.runner, keep)
 
-    def batches(self, n_draws: int) -> Iterator[slice]:
+    def batches(self, n_draws: int, draw: Draws) -> Iterator[slice]:
         """Runs of draws that are small enough to build and score at once."""
         n_rows, n_columns = self.table.n_rows, self.table.n_columns
+        n_rows *= 1 if draw.design.plain else budgets.NULL_MODEL_ROWS
         wanted = min(budgets.DRAW_CELLS // n_rows, budgets.HELD_SCORES // n_columns)
         each = budgets.CLASS_ROW_BYTES * n_rows + budgets.SCORE_BYTES * n_columns
         size = self.runner.memory.most(wanted, each, share=1 / 8)  # callers hold two runs at times
@@ -81,20 +82,22 @@ class Engine(Broadcast):
     ) -> tuple[list[Scores], list[Any]]:
         """As `score`, and what `visit` makes of each block while it is sorted."""
         self.check_fits(methods, draws)
-        leaves = _leaves(methods)
-        by_block = [leaf for leaf in leaves if leaf.reads_blocks]
-        for method in by_block:
-            method.prepare(draws)
+        forms = {leaf: leaf.form(draws) for leaf in _leaves(methods)}
+        by_block = {leaf: form for leaf, form in forms.items() if leaf.reads_blocks}
+        for form, own in by_block.values():
+            form.prepare(own)
         blocks = []
         if effort := len(draws) * len(by_block) + (visit is not None):
-            shared = (by_block, draws, details, visit)
-            blocks = self._map_blocks(_score_block, shared, effort, self._task_bytes(by_block))
+            shared = (list(by_block.values()), details, visit)
+            task_bytes = self._task_bytes(list(by_block))
+            blocks = self._map_blocks(_score_block, shared, effort, task_bytes)
         found = {
-            leaf: Scores.join([each[i] for each, _ in blocks], 1) for i, leaf in enumerate(by_block)
+            leaf: form.finish(Scores.join([each[i] for each, _ in blocks], 1), own)
+            for i, (leaf, (form, own)) in enumerate(by_block.items())
         }
-        for leaf in leaves:
+        for leaf, (form, own) in forms.items():
             if not leaf.reads_blocks:
-                found[leaf] = self._score_table(leaf, draws, details)
+                found[leaf] = self._score_table(form, own, details)
         scores = [_combined(method, found, draws, details) for method in methods]
         return scores, [visited for _, visited in blocks]
 
@@ -214,17 +217,17 @@ def _on_blocks(
 
 
 def _score_block(
-    methods: Sequence[BaseMethod], draws: Draws, details: bool, visit: Visit | None, block: Block
+    forms: Sequence[tuple[BaseMethod, Draws]], details: bool, visit: Visit | None, block: Block
 ) -> tuple[list[Scores], Any]:
-    families: dict[Callable[..., list[Scores]], list[BaseMethod]] = {}
-    for method in methods:
-        families.setdefault(method.score_together, []).append(method)
+    families: dict[tuple[Callable[..., list[Scores]], Draws], list[BaseMethod]] = {}
+    for method, draws in forms:
+        families.setdefault((method.score_together, draws), []).append(method)
     found = {
-        method: scores
-        for together, family in families.items()
+        (method, draws): scores
+        for (together, draws), family in families.items()
         for method, scores in zip(family, together(family, block, draws, details), strict=True)
     }
-    return [found[method] for method in methods], visit and visit(block)
+    return [found[form] for form in forms], visit and visit(block)
 
 
 def _score_draw(

@@ -12,7 +12,7 @@ from featrank._parallel.steps import spans
 
 
 def fingerprint(job: Job) -> str:
-    """SHA-256, in hex, of the names, cells, target, weights and groups.
+    """SHA-256, in hex, of the names, cells, target, weights, groups and covariates.
 
     It reads a block of columns at a time, and is the same for a dense and a sparse table, and for
     any numeric type that holds the values.
@@ -27,7 +27,8 @@ def fingerprint(job: Job) -> str:
     labels = [str(label) for label in target.classes]
     levels = [(int(j), list(map(str, table.levels[j]))) for j in sorted(table.levels)]
     digest.update(json.dumps([table.n_rows, table.names, levels, labels]).encode())
-    for column in (target.values, draw.weights, () if draw.groups is None else draw.groups):
+    groups, covariates = () if draw.groups is None else draw.groups, draw.design.covariates
+    for column in (target.values, draw.weights, groups, *(one.values for one in covariates)):
         digest.update(np.ascontiguousarray(column, "<f8").data)
     return digest.hexdigest()
 

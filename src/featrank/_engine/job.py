@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 
 from featrank._data.copies import copied_rows
-from featrank._data.frames import as_table
+from featrank._data.covariates import as_covariates, check_leaves_target
+from featrank._data.design import Design
 from featrank._data.tables import Table
-from featrank._data.target import Target, as_groups, as_target, as_weights
+from featrank._data.target import Target, as_groups, as_target, as_weights, with_positive
 from featrank._docstrings import Documented, takes
+from featrank._engine.design import as_measured, complete_rows, design_settings
 from featrank._engine.engine import Engine, Visit
 from featrank._engine.inputs import located
 from featrank._engine.method import BaseMethod, Scores
@@ -90,37 +92,47 @@ def prepare(X: Any, y: Any, keywords: Mapping[str, Any], *, keep_sorted: bool = 
 
         cluster = Cluster(options.client)
     runner = Runner(options.n_jobs, options.progress, memory, cluster)
-    reading = {name: keywords[name] for name in names_of(ReadOptions) if name in keywords}
+    only_reading = set(names_of(ReadOptions)) - set(names_of(StudyOptions))
+    reading = {name: value for name, value in keywords.items() if name in only_reading}
     given = located(X, y, options, reading, runner)
-    table = as_table(given.X)
+    table, notes = given.table, list(given.notes)
     target = as_target(given.y, table, options.task)
+    if options.positive is not None:
+        target = with_positive(target, options.positive)
     weights = as_weights(given.weights, table)
     groups = as_groups(given.groups, table)
+    covariates = as_covariates(given.covariates, table)
     seed = _as_seed(options.random_state)
 
-    notes = list(given.notes)
     if not weights.all():
         notes.append(f"Left out {counted(int((weights == 0).sum()), 'row')} of weight 0.")
-        if np.ptp(target.values[weights > 0]) == 0:
-            raise InputError("The rows of positive weight have only one class or target value.")
+    weights, left_out = complete_rows(covariates, weights)
+    if not weights.all() and np.ptp(target.values[weights > 0]) == 0:
+        which = "with every covariate" if left_out else "of positive weight"
+        raise InputError(f"The rows {which} have only one class or target value.")
+    for covariate in covariates:
+        check_leaves_target(covariate, target, np.flatnonzero(weights))
+    design = Design(groups, covariates, options.counts, positive=options.positive is not None)
+    table, design, measured = as_measured(table, design, target, weights)
     cv = options.cv
     if cv is not None:
         cv = as_folds(cv, target.values.astype(int) if target.classes else target.values, groups)
 
-    draw = Draws(target.values[None], weights[None], np.array([seed]), target.classes, groups, cv)
+    draw = Draws(target.values[None], weights[None], np.array([seed]), target.classes, design, cv)
     settings = {
         "target": target.name,
         "task": target.task,
         "classes": [str(label) for label in target.classes],
+        "positive": str(target.classes[-1]) if design.positive else None,
         "n_rows": table.n_rows,
         "n_features": table.n_columns,
         "cv": f"{len(cv.train)} given splits" if isinstance(cv, Folds) else cv,
-        "n_groups": None if groups is None else int(groups.max()) + 1,
+        **design_settings(design),
         "weighted": given.weights is not None,
         "random_state": seed,
     }
     engine = Engine(table, runner, keep_sorted)
-    return Job(engine, target, draw, seed, settings, tuple(notes), options.metric)
+    return Job(engine, target, draw, seed, settings, (*notes, *left_out, *measured), options.metric)
 
 
 def _as_seed(random_state: Any) -> int:

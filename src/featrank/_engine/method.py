@@ -10,6 +10,7 @@ import numpy as np
 
 from featrank._data.tables import Table
 from featrank._kernels.core.sorting import Block
+from featrank._order import ranks_by
 from featrank._resampling.draws import Draws
 
 
@@ -31,6 +32,8 @@ class Scores:
     details : dict of ndarray
         Only if they were asked for, and of the first draw. "spread" and "cuts" become those fields
         of a ranking, and any others its members.
+    evidence : ndarray, optional
+        Of equal values, that with more of it ranks first.
 
     Examples
     --------
@@ -44,6 +47,7 @@ class Scores:
     picks: np.ndarray | None = None
     selected: np.ndarray | None = None
     details: dict[str, np.ndarray] = field(default_factory=dict)
+    evidence: np.ndarray | None = None
 
     @property
     def merits(self) -> np.ndarray:
@@ -51,6 +55,11 @@ class Scores:
         if self.picks is None:
             return self.values
         return np.where(self.picks > 0, -self.picks.astype(np.float64), -np.inf)
+
+    @property
+    def ranks(self) -> np.ndarray:
+        """1 is best, and ties share their mean rank."""
+        return ranks_by(self.merits, self.evidence)
 
     @staticmethod
     def join(parts: Sequence[Scores], axis: int) -> Scores:
@@ -65,7 +74,9 @@ class Scores:
         details = parts[0].details
         if axis == 1:
             details = {key: np.concatenate([p.details[key] for p in parts]) for key in details}
-        return Scores(joined("values"), joined("picks"), joined("selected"), details)
+        return Scores(
+            joined("values"), joined("picks"), joined("selected"), details, joined("evidence")
+        )
 
 
 class BaseMethod:
@@ -86,6 +97,14 @@ class BaseMethod:
 
     def combine(self, parts: Sequence[Scores], draws: Draws, details: bool) -> Scores:
         raise NotImplementedError
+
+    def form(self, draws: Draws) -> tuple[Any, Draws]:
+        """The method that does its work under these draws, and the draws as that must see them."""
+        return self, draws
+
+    def finish(self, scores: Scores, draws: Draws) -> Scores:
+        """The answer from what all blocks gave, for a method whose columns inform each other."""
+        return scores
 
     def prepare(self, draws: Draws) -> None:
         """Check the draws and cache what all blocks need, before the work is shared out."""

@@ -29,7 +29,9 @@ class ReadOptions:
     id : str, optional
         The column that names the rows.
     group : str, optional
-        Rows that share this column's value stay on one side of every split.
+        Rows that share this column's value belong together, as pairs or a donor's cells do.
+    adjust : str or list of str, optional
+        Covariates, which may be listed with commas.
     weight : str, optional
         The column of row weights.
     kinds : dict, optional
@@ -67,6 +69,7 @@ class ReadOptions:
     ignore: Any = flag(None, list[str], "COLUMN")
     id: str | None = flag(None, str, "COLUMN")
     group: str | None = flag(None, str, "COLUMN")
+    adjust: Any = flag(None, list[str], "COLUMN")
     weight: str | None = flag(None, str, "COLUMN")
     kinds: Any = flag(None, list[str], "COLUMN=KIND", "--kind")
     labels: Source | None = flag(None, str, "PATH")
@@ -89,6 +92,7 @@ class ReadOptions:
             if (column := getattr(self, role)) is not None:
                 setattr(self, role, str(column))
         self.ignore = tuple(map(str, _several(self.ignore)))
+        self.adjust = tuple(map(str, _several(self.adjust)))
         self.missing = tuple(map(str, _several(self.missing)))
         self.skip_rows = _several(self.skip_rows)
         self.kinds = {str(name): kind for name, kind in (self.kinds or {}).items()}

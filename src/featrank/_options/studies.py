@@ -50,7 +50,33 @@ def fit_options(estimator: FitOptions, **more: Any) -> dict[str, Any]:
 
 
 @dataclass(kw_only=True, eq=False)
-class StudyOptions(FitOptions):
+class DesignOptions:
+    """How the data came about. No study ignores any of it.
+
+    Parameters
+    ----------
+    groups : array-like or str, optional
+        A label for each row, or the name of a column. Rows that share one belong together, as
+        pairs, a donor's cells or a customer's months do. Tests allow for that, and no split parts
+        them.
+    adjust : array-like, table, str or list of str, optional
+        Covariates, or the names of their columns. Scores and tests are of what a feature says
+        beyond them. Rows that lack one are left out.
+    counts : bool, optional
+        The cells are sequencing counts: correct for depth, and work on a log scale.
+        A table that is evidently such counts is refused until this is True or False.
+    positive : label, optional
+        The class that directions and charts speak of.
+    """
+
+    groups: Any = None
+    adjust: Any = None
+    counts: bool | None = flag(None, bool | None, None, "--counts/--no-counts")
+    positive: Any = flag(None, str, "CLASS")
+
+
+@dataclass(kw_only=True, eq=False)
+class StudyOptions(FitOptions, DesignOptions):
     """The options of every study.
 
     Parameters
@@ -59,15 +85,13 @@ class StudyOptions(FitOptions):
         A NumPy array, a pandas, polars or Arrow table, a sparse matrix or an AnnData. It is never
         modified. It may also be any file that `featrank.read` reads, with the other parameters.
     y : array-like or str
-        The target: a class or a number for each row. If `X` is a file or an AnnData, it may be the
-        name of a column, and so may `groups` and `sample_weight`.
+        The target: a class or a number for each row. It may be the name of a column of `X` or of an
+        AnnData's `obs`, and so may `sample_weight`. A named column is not a feature.
     method : str, Method, estimator or function, default="auto"
         A key such as "knn" or "knn:k=7", an object from `featrank.methods`, a scikit-learn
         estimator to fit on one column at a time, or a function `(X, y) -> scores`.
     task : str, optional
         classification or regression. By default, inferred from the target.
-    groups : array-like or str, optional
-        A label for each row. Rows that share one stay on one side of every split.
     sample_weight : array-like or str, optional
         A weight for each row. Only the proportions matter, and 0 leaves a row out.
     progress : bool, optional
@@ -78,7 +102,6 @@ class StudyOptions(FitOptions):
     """
 
     task: str | None = flag(None, str, "KIND")
-    groups: Any = None
     sample_weight: Any = None
     progress: bool | None = None
     client: Any = flag(None, str, "ADDRESS", "--scheduler")
@@ -104,9 +127,9 @@ class Cut:
         Keep those that beat this many shuffled copies of features.
         True is 20 for each feature.
     fdr : float, optional
-        The false discovery rate of a permutation test: 0.05 if no cut is given.
+        The false discovery rate: 0.05 if no cut is given.
     fwer : float, optional
-        The chance of any false discovery in a permutation test.
+        The chance of any false discovery.
     min_gain : float, optional
         Stop when one more feature would improve the prediction by less than this.
     one_per_group : bool, default=False
@@ -114,7 +137,8 @@ class Cut:
     n_resamples : int, default=100
         How many half-samples a frequency is counted in.
     max_permutations : int, optional
-        A limit on the shuffles of a test, which stays valid and may find less.
+        A limit on the shuffles of a permutation test, which stays valid and may find less.
+        auto, anova and lr need none.
     """
 
     k: int | str | None = flag(None, str, "N", "--k", "-k")

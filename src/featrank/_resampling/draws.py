@@ -6,12 +6,14 @@ so one sort serves them all.
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from featrank._data.covariates import expected, mid_ranks, model_columns, widest_apart
+from featrank._data.design import Design
 from featrank._data.target import CLASSIFICATION, REGRESSION
 from featrank._kernels.univariate.gathering import SPLITS_PER_WORD, PackedFolds, enter_side
 from featrank._resampling.folds import Folds, default_fold_count, stratified_folds
@@ -34,7 +36,7 @@ class Draws:
     weights: np.ndarray  # float64 (draws, rows): 0 leaves a row out, 2 is two copies in one fold
     seeds: np.ndarray  # one a draw, for its folds and for any method that samples
     classes: tuple[Any, ...]  # the labels that the codes stand for; none for a numeric target
-    groups: np.ndarray | None = None  # a number a row
+    design: Design = field(default_factory=Design)
     # A number of folds to make in each draw, or fixed folds: (splits, rows) for all draws alike,
     # or (draws, splits, rows). None where the user did not ask for any.
     cv: int | Folds | None = None
@@ -49,6 +51,14 @@ class Draws:
             cv = Folds(cv.train[draws], cv.test[draws])
         y, weights, seeds = self.y[draws], self.weights[draws], self.seeds[draws]
         return replace(self, y=y, weights=weights, seeds=seeds, cv=cv)
+
+    @property
+    def groups(self) -> np.ndarray | None:
+        return self.design.groups
+
+    @cached_property
+    def n_present(self) -> np.ndarray:
+        return np.asarray(np.count_nonzero(self.weights, axis=1))
 
     @property
     def n_classes(self) -> int:
@@ -83,9 +93,43 @@ class Draws:
     def on_rows(self, rows: np.ndarray) -> Draws:
         """The same draws of a table that has only these rows."""
         cv = self.cv.on_rows(rows) if isinstance(self.cv, Folds) else self.cv
-        groups = None if self.groups is None else np.unique(self.groups[rows], False, True)[1]
         y, weights = self.y.take(rows, axis=1), self.weights.take(rows, axis=1)
-        return replace(self, y=y, weights=weights, groups=groups, cv=cv)
+        return replace(self, y=y, weights=weights, design=self.design.on_rows(rows), cv=cv)
+
+    @property
+    def ranked(self) -> Draws:
+        """With a numeric target's ranks in its place."""
+        return self if self.n_classes else self._ranked
+
+    @cached_property
+    def _ranked(self) -> Draws:
+        return replace(self, y=np.array(list(map(mid_ranks, self.y, self.weights))))
+
+    @property
+    def balanced(self) -> Draws:
+        """For a model that knows no covariates: draws in which they say nothing of the target.
+
+        Classes get Li, Morgan and Zaslavsky's (2018) overlap weights, and a numeric target is
+        replaced by its residual.
+        """
+        return self._balanced if self.design.covariates else self
+
+    @cached_property
+    def _balanced(self) -> Draws:
+        y, weights = self.y.copy(), self.weights.copy()
+        for own, weight in zip(y, weights, strict=True):
+            rows = np.flatnonzero(weight)
+            held, labels = weight[rows], own[rows]
+            factor, others = widest_apart([one.on_rows(rows) for one in self.design.covariates])
+            fit = partial(expected, model_columns(others, len(rows)), factor, weights=held)
+            if not self.n_classes:
+                own[rows] -= fit(labels, logistic=False)
+                continue
+            members = labels == np.unique(labels)[:, None]
+            odds = 1 / np.array([fit(one, logistic=True) for one in members]).clip(1e-9)
+            held *= (odds * members).sum(axis=0) / odds.sum(axis=0)
+            weight[rows] = held * (weight.sum() / held.sum())
+        return replace(self, y=y, weights=weights, design=replace(self.design, covariates=()))
 
     @cached_property
     def folds(self) -> Folds:
@@ -112,15 +156,16 @@ class Draws:
     def unsplit(self) -> PackedFolds:
         """One split that trains and tests on all rows, for scores that need no folds."""
         everyone = np.ones((len(self), 1, self.y.shape[1]), np.uint8)
-        return self._packed(Folds(everyone, everyone))
+        return self._packed(Folds(everyone, everyone), unsplit=True)
 
-    def _packed(self, folds: Folds) -> PackedFolds:
+    def _packed(self, folds: Folds, unsplit: bool = False) -> PackedFolds:
         y, weights = self.y if self.n_classes else _standardised(self.y), self.weights
         n_draws, n_splits, n_rows = folds.train.shape
         roles = np.zeros((n_draws, -(-n_splits // SPLITS_PER_WORD), n_rows), np.int64)
         totals = np.zeros((2, n_draws, n_splits, 1 + max(self.n_classes, 2)))
         typical = np.einsum("dr,dr->d", weights, weights) / weights.sum(axis=1)
-        packed = PackedFolds(y, weights, weights.max(axis=1), typical, roles, *totals)
+        whole = (self.n_present == n_rows) & unsplit
+        packed = PackedFolds(y, weights, weights.max(axis=1), typical, whole, roles, *totals)
         enter_side(folds.train, False, self.n_classes, packed)
         enter_side(folds.test, True, self.n_classes, packed)
         return packed

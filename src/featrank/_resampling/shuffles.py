@@ -8,7 +8,6 @@ Rows trade labels only with rows that could have had them by chance:
 A label takes its weight with it, and its fold too where shuffles are one to one.
 """
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,11 +16,11 @@ import numpy as np
 
 from featrank import _budgets as budgets
 from featrank._resampling.draws import Draws
-from featrank._resampling.folds import Folds, strata
+from featrank._resampling.folds import Folds
+from featrank._resampling.periods import periods, serial_obstacle
 
 _SMALLEST_POOL = 12  # groups of one label trade across sizes until this many can trade
 _MOSTLY_PURE = 0.75
-_SERIAL_LIMIT = 3.0  # standard errors of a correlation between neighbours
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +48,7 @@ class Shuffler:
         self.draw = draw
         self._rows = np.flatnonzero(draw.weights[0])
         self._labels = draw.y[0, self._rows]
-        self._periods = _periods(draw, self._rows)
+        self._periods = periods(draw)[self._rows]
         # A unit is a row or a group. It trades with the other units of its pool.
         if draw.groups is None:
             self._units, self._pools = None, self._periods
@@ -97,23 +96,7 @@ class Shuffler:
             if self._units is None:
                 return "the target does not vary within any period of the time-ordered cv"
             return "only groups of like size can trade labels, and here those have the same label"
-        if self.in_time_order and self._units is None and self._follows_itself():
-            return (
-                "cv says that the rows are in time order, and neighbouring rows have alike "
-                "targets, so any feature that drifts would pass for a signal"
-            )
-        return None
-
-    def _follows_itself(self) -> bool:
-        numeric = not self.draw.n_classes
-        layers = strata(self._labels, self.draw.n_classes)
-        series = [layers] if numeric else [layers == top for top in np.unique(layers)[-5:]]
-        for values in series:
-            means = np.bincount(self._periods, values) / np.bincount(self._periods)
-            rest = values - means[self._periods]
-            if rest[1:] @ rest[:-1] * math.sqrt(len(rest)) > _SERIAL_LIMIT * (rest @ rest):
-                return True
-        return False
+        return serial_obstacle(self.draw)
 
     def sources(self, seed: int, start: int, stop: int) -> np.ndarray:
         """(shuffles, rows): the row that each row takes from. Rows of weight 0 keep their own."""
@@ -153,7 +136,7 @@ class Shuffler:
         plain = self._relabelled(sources, seed, start)
         if not self.one_to_one:
             return plain
-        fields = (plain.y, plain.weights, plain.seeds, plain.classes, plain.groups, plain.cv)
+        fields = (plain.y, plain.weights, plain.seeds, plain.classes, plain.design, plain.cv)
         return _Shuffled(*fields, real=self.draw, sources=sources)
 
     def one(self, seed: int, number: int) -> Draws:
@@ -180,17 +163,6 @@ def _within(blocks: np.ndarray, rng: np.random.Generator, count: int) -> np.ndar
         orders = np.tile(np.arange(len(blocks)), (count, 1))
         return rng.permuted(orders, axis=1, out=orders)
     return (2 * blocks + rng.random((count, len(blocks)))).argsort(axis=1)
-
-
-def _periods(draw: Draws, rows: np.ndarray) -> np.ndarray:
-    """A number for each stretch of rows that time-ordered splits treat alike; else all 0."""
-    if isinstance(draw.cv, Folds):
-        train, test = (side.reshape(-1, side.shape[-1])[:, rows] > 0 for side in draw.cv)
-        last_trained = len(rows) - 1 - train[:, ::-1].argmax(axis=1)
-        if len(train) > 1 and (last_trained < test.argmax(axis=1)).all():
-            changes = (np.diff(train) | np.diff(test)).any(axis=0)
-            return np.r_[0, np.cumsum(changes)]
-    return np.zeros(len(rows), np.intp)
 
 
 def _size_bands(sizes: np.ndarray) -> np.ndarray:

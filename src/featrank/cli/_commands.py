@@ -12,7 +12,7 @@ from featrank._errors import InputError
 from featrank._options import picked
 from featrank._options.studies import CompareOptions, Cut, Resampling, checked_cut
 from featrank.cli._flags import cli_flag, method_list
-from featrank.cli._run import Run, study_command
+from featrank.cli._run import Run, by_row, study_command
 
 if TYPE_CHECKING:
     import numpy as np
@@ -38,7 +38,7 @@ _TOP = cli_flag(
 @study_command(
     _ONE_METHOD,
     cli_flag(
-        "fdr", float, "RATE", "The share of flukes to allow among the reliable.", default=0.05
+        "fdr", float, "RATE", "The false discovery rate of the reliable features.", default=0.05
     ),
     cli_flag("resamples", int, "N", "For stability: 100, or by default fewer on a large table."),
     cli_flag("title", str, "TEXT", "The page's title, by default the file's name."),
@@ -103,7 +103,7 @@ def stability(run: Run, method: Any, k: int | None, test: str | None, by_group: 
     if test is not None:
         reading = replace(run.reading, target=str(data.y.name))
         other = replace(run, file=test, example=None, reading=reading).read()
-        held_out = other.X, other.y, {"groups": other.groups, "sample_weight": other.weights}
+        held_out = other.X, other.y, by_row(other)
     chosen = methods if len(methods) > 1 else methods[0]
     run.show(run.study(fr.stability, data, chosen, k=k, test=held_out, by_group=by_group))
 
@@ -125,7 +125,7 @@ def select(run: Run, method: str) -> None:
 
 
 def _reduced(data: Loaded, columns: np.ndarray) -> pd.DataFrame:
-    """The rows' IDs, the kept columns in their order, the groups and weights, and the target."""
+    """The rows' IDs, the kept columns in their order, the design, the weights and the target."""
     import pandas as pd
 
     if isinstance(data.X, pd.DataFrame):
@@ -139,7 +139,7 @@ def _reduced(data: Loaded, columns: np.ndarray) -> pd.DataFrame:
         )
     else:
         kept = pd.DataFrame(data.X.dense(columns).T, columns=[data.X.names[j] for j in columns])
-    roles = [data.ids, kept, data.groups, data.weights, data.y]
+    roles = [data.ids, kept, data.groups, data.covariates, data.weights, data.y]
     table = pd.concat([part.reset_index(drop=True) for part in roles if part is not None], axis=1)
     return table.loc[:, ~table.columns.duplicated()]
 

@@ -111,7 +111,7 @@ class Run:
             from featrank._parallel.progress import announce_compiling
 
             announce_compiling()
-        named |= {"groups": data.groups, "sample_weight": data.weights}
+        named |= by_row(data)
         progress = False if self.quiet else None
         return function(data.X, data.y, *listed, progress=progress, **self.options, **named)
 
@@ -199,6 +199,11 @@ class Run:
             return to_csv(self._rows(result))
         rows = self.top if self.top is not None or self.output else _TABLE_ROWS
         return result.to_text(rows or None, more="--top 0 shows all") + "\n"
+
+
+def by_row(data: Loaded) -> dict[str, Any]:
+    """The options of a study that the file itself holds."""
+    return {"groups": data.groups, "adjust": data.covariates, "sample_weight": data.weights}
 
 
 def emit(text: str) -> None:

@@ -77,7 +77,9 @@ class EnsembleClassifier(ClassifierMixin, TableInput, FitOptions):
         table = self._table(X, reset=True)
         self._require(y)
         check_classification_targets(labels := column_or_1d(y, warn=True))
-        options = fit_options(self, groups=groups, sample_weight=sample_weight, task=CLASSIFICATION)
+        options = fit_options(
+            self, groups=groups, sample_weight=sample_weight, task=CLASSIFICATION, counts=False
+        )
         job = prepare(table, y, options, keep_sorted=True)
         given = picked(CompareOptions, self.get_params(deep=False) | {"baselines": False})
         given.rankers = [*SEVEN, "ensemble"] if self.rankers is None else self.rankers

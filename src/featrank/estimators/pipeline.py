@@ -3,13 +3,17 @@
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from sklearn.base import TransformerMixin
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
 from featrank._data.columns import recoded
+from featrank._data.counts import LogCounts, measure_depths
 from featrank._data.frames import as_table
-from featrank._data.target import as_weights
+from featrank._data.tables import SparseTable
+from featrank._data.target import as_target, as_weights
+from featrank._engine.design import smallest_class
 from featrank._errors import InputError
 from featrank.estimators.selector import Selector
 from featrank.learners.encoding import Encoding
@@ -51,6 +55,27 @@ class Encoder(TransformerMixin, TableInput):
         return self.encoding_.apply(cells).T
 
 
+class CountNormaliser(TransformerMixin, TableInput):
+    """Puts counts on the log scale of `counts=True`, at the depth of the training rows."""
+
+    def fit(self, X: Any, y: Any) -> Self:
+        table = self._table(X, reset=True)
+        weights = np.ones(table.n_rows)
+        self.depths_ = measure_depths(
+            table, weights > 0, smallest_class(as_target(y, table), weights)
+        )
+        return self
+
+    def transform(self, X: Any) -> Any:
+        check_is_fitted(self)
+        table = self._table(X, reset=False)
+        depths = self.depths_._replace(sizes=self.depths_.reference.sizes(table))
+        logs: Any = LogCounts(table, depths).loaded()
+        if isinstance(logs, SparseTable):
+            return logs.matrix
+        return pd.DataFrame(logs.array, getattr(X, "index", None), table.names)
+
+
 def recommended(best: Any, ranker: Any, learner: Any) -> Pipeline:
     """The pipeline of a `Best`. `ranker` and `learner` stand in for objects that saving lost."""
 
@@ -70,6 +95,12 @@ def recommended(best: Any, ranker: Any, learner: Any) -> Pipeline:
                 f"A saved result cannot hold the {role} {getattr(best, role)!r}. "
                 f"Pass it again: best.pipeline({role}=...)."
             )
-    selector = Selector(ranker, k=best.size, task=task, random_state=seed)
-    steps = {"select": selector, "encode": Encoder(), "learn": chosen.estimator(task, seed)}
+    if recipe.get("adjust"):
+        raise InputError(
+            "This study scored its models beyond covariates, which a pipeline would not be. Fit "
+            "your model on best.features and the covariates, or put Selector(adjust=...) before it."
+        )
+    selector = Selector(ranker, k=best.size, task=task, random_state=seed, counts=False)
+    steps = {"normalise": CountNormaliser()} if recipe.get("counts") else {}
+    steps |= {"select": selector, "encode": Encoder(), "learn": chosen.estimator(task, seed)}
     return Pipeline(list(steps.items()))

@@ -10,9 +10,11 @@ import numpy as np
 from sklearn.feature_selection import SelectorMixin
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from featrank._data.frames import as_table
 from featrank._docstrings import takes
-from featrank._errors import check_keywords
-from featrank._options.studies import Cut, FitOptions, StudyOptions, fit_options
+from featrank._errors import InputError, check_keywords
+from featrank._options import names_of
+from featrank._options.studies import Cut, DesignOptions, FitOptions, StudyOptions, fit_options
 from featrank.learners.table_input import TableInput
 from featrank.methods import Method, as_method
 from featrank.methods._parse import as_methods
@@ -21,21 +23,23 @@ from featrank.studies.selection import selection_of
 _AS_GIVEN = {"accept_sparse": ("csc", "csr"), "dtype": None, "ensure_all_finite": False}
 
 
-@takes(Cut, StudyOptions)
+@takes(Cut, DesignOptions, StudyOptions)
 @dataclass(eq=False, repr=False)
-class Selector(SelectorMixin, TableInput, FitOptions, Cut):
+class Selector(SelectorMixin, TableInput, FitOptions, DesignOptions, Cut):
     """Keep the features that `featrank.select` chooses on the training rows.
 
     A table comes out as the kind of table that went in, with its columns' names, types and order.
-    `fit` takes `groups`, and asks for them by default under scikit-learn's metadata routing. A grid
-    search reaches the method's own options, as in `method__k`.
+    Its `groups` and `adjust` are best given as names of columns, which then follow the rows into
+    any fold and are never kept. `fit` takes their values, and asks for those by default under
+    scikit-learn's metadata routing. A grid search reaches the method's own options, as in
+    `method__k`.
 
     Attributes
     ----------
     selection_ : featrank.Selection
         The whole result, with its explanation and any p-values.
     scores_ : ndarray of shape (n_features_in_,)
-        Every feature's score. Larger is better.
+        Every feature's score. Larger is better. NaN for a column of the design.
     ranks_ : ndarray of shape (n_features_in_,)
         Every feature's rank. 1 is best.
     support_ : ndarray of bool, of shape (n_features_in_,)
@@ -55,7 +59,11 @@ class Selector(SelectorMixin, TableInput, FitOptions, Cut):
     """
 
     # Dropping the groups in silence would leak between the folds.
-    __metadata_request__fit: ClassVar[dict[str, Any]] = {"groups": True, "sample_weight": None}
+    __metadata_request__fit: ClassVar[dict[str, Any]] = {
+        "groups": True,
+        "adjust": True,
+        "sample_weight": None,
+    }
 
     method: Any = "auto"
     _: KW_ONLY
@@ -69,18 +77,28 @@ class Selector(SelectorMixin, TableInput, FitOptions, Cut):
         return super().set_params(**params)
 
     def fit(self, X: Any, y: Any, groups: Any = None, **params: Any) -> Self:
-        """Choose the features. `params` may hold `sample_weight`.
+        """Choose the features. `params` may hold `adjust` and `sample_weight`.
 
-        It is not a named parameter because scikit-learn then expects a weight of 2 to act as two
-        rows. That holds for scores, but in a test against chance a copy is no new evidence.
+        Were that a named parameter, scikit-learn would expect a weight of 2 to act as two rows.
+        That holds for scores, but in a test against chance a copy is no new evidence.
         """
-        check_keywords(params, ["sample_weight"])
+        check_keywords(params, ["adjust", "sample_weight"])
         self._require(y)
-        options = fit_options(self, groups=groups, task=self.task, **params)
+        design = {name: getattr(self, name) for name in names_of(DesignOptions)}
+        for name, values in (params | {"groups": groups}).items():
+            if values is not None and design.get(name) is not None:
+                raise InputError(f"{name} was given to both Selector and fit. Give it once.")
+            design[name] = design.get(name) if values is None else values
         X = self._checked(X, reset=True)
-        self.selection_ = selection_of(X, y, self.method, self, options, findings=False)
-        self.scores_, self.ranks_ = self.selection_.scores, self.selection_.ranks
-        self.support_ = self.selection_.mask
+        options = fit_options(self, task=self.task, **design)
+        self.selection_ = chosen = selection_of(X, y, self.method, self, options, findings=False)
+        features: Any = slice(None)
+        if len(chosen.features) < self.n_features_in_:  # the others are the design's
+            features = np.isin(as_table(X).names, chosen.features)
+        self.scores_, self.ranks_ = np.full((2, self.n_features_in_), np.nan)
+        self.support_ = np.zeros(self.n_features_in_, np.bool_)
+        self.scores_[features], self.ranks_[features] = chosen.scores, chosen.ranks
+        self.support_[features] = chosen.mask
         return self
 
     def transform(self, X: Any) -> Any:

@@ -1,6 +1,7 @@
-"""Giving the columns of a table their roles: features, target, ID, group and weight."""
+"""Giving the columns of a table their roles: features, target, ID, group, covariates and weight."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from featrank.io.text._kinds import ColumnParser, whole_if_possible
 from featrank.io.text._other_rows import check_no_totals, summary_words
 from featrank.io.text._table import USUAL_TARGETS, Column, RawTable, Text, find, lookup
 
+_COVARIATE = "covariate"  # there may be several, so the role has a number too
 _UNLABELLED = (
     "Some rows of the file have no target and are left out, so arrays and index pairs no "
     "longer match its rows. Name columns of the file instead, and give cv as a number."
@@ -31,8 +33,10 @@ def assign_roles(table: RawTable, options: ReadOptions, name: str) -> Loaded:
         ignored.add(own)
         table.remarks.append(f"Left out {own!r}, the file's own target.")
     for role, column in list(roles.items()):
-        if column in ignored and (role == "target" or getattr(options, role)):
-            raise InputError(f"{column!r} is the {role} column, so it cannot be ignored.")
+        if column in ignored and (role == "target" or getattr(options, role, True)):
+            raise InputError(
+                f"{column!r} is the {role.split()[0]} column, so it cannot be ignored."
+            )
         if column in ignored:
             del roles[role]
     words = summary_words(table, exempt=kinds) if table.rows else {}
@@ -54,11 +58,13 @@ def assign_roles(table: RawTable, options: ReadOptions, name: str) -> Loaded:
         _drop_unlabelled(table, roles["target"])
     _check_parts(table.side, roles)
     series = {role: pd.Series(cells, name=roles[role]) for role, cells in table.side.items()}
+    covariates = [cells for role, cells in series.items() if role.startswith(_COVARIATE)]
     return Loaded(
         _features(table),
         series.get("target"),
         groups=series.get("group"),
         weights=series.get("weight"),
+        covariates=pd.concat(covariates, axis=1) if covariates else None,
         ids=series.get("id"),
         name=name,
         remarks=tuple(table.remarks),
@@ -67,16 +73,18 @@ def assign_roles(table: RawTable, options: ReadOptions, name: str) -> Loaded:
 
 
 def ignored_of(table: RawTable, names: dict[str, None], options: ReadOptions) -> set[str]:
-    """The columns to leave out. Text that names none may be several names with commas between."""
-    wanted: list[str] = []
-    for text in options.ignore:
-        whole = lookup(text, names) or lookup(text, table.left_out)
-        wanted += [text] if whole else map(str.strip, str(text).split(","))
+    """The columns to leave out."""
     return {
         find(name, names, "column to ignore called")
-        for name in wanted
+        for name in _listed(options.ignore, dict.fromkeys([*names, *table.left_out]))
         if not lookup(name, table.left_out)
     }
+
+
+def _listed(texts: tuple[str, ...], names: dict[str, None]) -> Iterator[str]:
+    """Text that names no column may be several names with commas between."""
+    for text in texts:
+        yield from [text] if lookup(text, names) else map(str.strip, text.split(","))
 
 
 def roles_of(table: RawTable, names: dict[str, None], options: ReadOptions) -> dict[str, str]:
@@ -86,6 +94,8 @@ def roles_of(table: RawTable, names: dict[str, None], options: ReadOptions) -> d
         for role in ("target", "id", "group", "weight")
         if (wanted := getattr(options, role)) is not None
     }
+    for number, wanted in enumerate(_listed(options.adjust, names)):
+        given[f"{_COVARIATE} {number}"] = find(wanted, names, "covariate called")
     roles = {r: c for r, c in table.roles.items() if c not in given.values()} | given
     if "target" not in roles and options.purpose != "features":
         # In the middle of a table, "class" is as likely a passenger's as the outcome.
@@ -102,7 +112,9 @@ def roles_of(table: RawTable, names: dict[str, None], options: ReadOptions) -> d
         roles["target"] = usual[0]
     for role, column in roles.items():
         if role != "target" and column == roles.get("target"):
-            raise InputError(f"{column!r} cannot be both the target and the {role} column.")
+            raise InputError(
+                f"{column!r} cannot be both the target and the {role.split()[0]} column."
+            )
     return roles
 
 
@@ -134,6 +146,8 @@ def _part(parser: ColumnParser, role: str, name: str, column: Column, kind: str 
         column = parser.target(name, column, kind)
     elif role == "weight":
         column = parser.typed(name, column, "numeric")
+    elif role.startswith(_COVARIATE):
+        column = parser.typed(name, column, kind)
     elif kind or isinstance(column, Text):
         column = parser.typed(name, column, kind or "text")
     return column.to_dense() if isinstance(column, pd.arrays.SparseArray) else column

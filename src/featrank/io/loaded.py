@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from featrank._errors import listing
 from featrank._text import counted, inert
 
 _MOST_REMARKS = 8
@@ -32,6 +33,8 @@ class Loaded:
         The column that ties related rows together.
     weights : pandas.Series or None
         The column of row weights.
+    covariates : pandas.DataFrame or None
+        The columns named by `adjust`.
     ids : pandas.Series or None
         The column that names the rows.
     name : str
@@ -56,6 +59,7 @@ class Loaded:
     name: str = "the table"
     remarks: tuple[str, ...] = ()
     row_doubt: str = field(default="", repr=False)
+    covariates: pd.DataFrame | None = field(default=None, repr=False)
 
     @cached_property
     def note(self) -> str:
@@ -77,6 +81,8 @@ class Loaded:
         summary = f"{read}. Target {self.y.name!r}: {_outcomes(self.y)}." + "".join(
             f" Row {role}: {column.name!r}." for role, column in roles.items() if column is not None
         )
+        if self.covariates is not None:
+            summary += f" Covariates: {listing(self.covariates, 8)}."
         return "\n".join([inert(summary), *shortened(self.remarks)])
 
 

@@ -85,6 +85,8 @@ def read(source: Source, target: str | None = None, **options: Any) -> tuple[Any
         for part, column in (("weights", loaded.weights), ("groups", loaded.groups))
         if column is not None
     )
+    if loaded.covariates is not None:
+        unreturned += ("The covariates are not in X; read_table(...).covariates has them.",)
     if lines := shortened(unreturned + loaded.remarks):
         warnings.warn(f"{inert(loaded.name)}: " + "\n".join(lines), ReadWarning, stacklevel=2)
     return loaded.X, loaded.y

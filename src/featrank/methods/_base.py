@@ -24,6 +24,7 @@ from featrank._parallel import check_interrupt
 from featrank._resampling.draws import Draws
 
 BOTH_TASKS = (CLASSIFICATION, REGRESSION)
+ROBUST, LINEAR = "score test", "F-test"  # the tests in closed form
 REGISTRY: dict[str, type[Method]] = {}
 
 Declared = TypeVar("Declared", bound="type[Method]")
@@ -88,6 +89,8 @@ class Method(BaseMethod):
         It chooses a subset by itself, and returns `Scores` with `selected`.
     sparse : bool
         It takes a SciPy sparse matrix.
+    adjusts : bool
+        It scores what a column says beyond covariates. Only built-in methods can.
     quick : bool
         It costs about one pass over a column, so a permutation test can afford more precision.
 
@@ -103,6 +106,8 @@ class Method(BaseMethod):
     greedy: ClassVar[bool] = False
     subset: ClassVar[bool] = False
     sparse = quick = False
+    adjusts: ClassVar[bool] = False
+    closed_form: ClassVar[str | None] = None  # its test, if that needs no shuffles
 
     def __init_subclass__(cls, **keywords: Any) -> None:
         super().__init_subclass__(**keywords)
@@ -145,9 +150,19 @@ class Method(BaseMethod):
 
     def n_splits(self, draws: Draws) -> int:
         """How many splits the scores are cross-validated over: 0 if they need none."""
-        if self.cross_validated and not self.parts():
-            return draws.folds.test.shape[1]
-        return max((part.n_splits(draws) for part in self.parts()), default=0)
+        if self.parts():
+            return max(part.n_splits(draws) for part in self.parts())
+        form, draws = self.form(draws)
+        return draws.folds.test.shape[1] if form.cross_validated else 0
+
+    def suits(self, draws: Draws) -> bool:
+        """Whether it can do the task and honour the design."""
+        honours = all(part.suits(draws) for part in self.parts()) if self.parts() else self.adjusts
+        return draws.task in self.tasks and (honours or not draws.design.covariates)
+
+    def form(self, draws: Draws) -> tuple[Any, Draws]:
+        check_adjusts(self, draws)
+        return self, draws
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         """The options by name, as for a scikit-learn estimator."""
@@ -216,7 +231,8 @@ class Method(BaseMethod):
                     f"is given, not {found}."
                 )
             arrays.append(None if part is None else np.array(part, kind)[None])
-        return Scores(*arrays)
+        evidence = None if answer.evidence is None else np.array(answer.evidence, np.float64)[None]
+        return replace(Scores(*arrays), evidence=evidence)
 
 
 @dataclass(frozen=True)
@@ -351,6 +367,15 @@ def suited(method: Method, task: str) -> Method:
             "or state the task, if it was inferred wrongly."
         )
     return method.for_task(task)
+
+
+def check_adjusts(method: Method, draws: Draws) -> None:
+    """Refuse a method that would ignore the covariates."""
+    if draws.design.covariates and not method.suits(draws):
+        able = ", ".join(key for key, other in REGISTRY.items() if other.adjusts)
+        raise InputError(
+            f"{method.key} cannot adjust for covariates. Use one of {able}, or leave out adjust."
+        )
 
 
 def spelled(value: object) -> str:

@@ -107,5 +107,5 @@ class RSquared(Metric):
 
 
 def rarer_class(draws: Draws) -> int:
-    """Of two. The second, if they are equally common."""
-    return int(2 * np.count_nonzero(draws.y[0]) <= draws.y.shape[1])
+    """Of two. The second, if they are equally common or the user named it as positive."""
+    return int(draws.design.positive or 2 * np.count_nonzero(draws.y[0]) <= draws.y.shape[1])

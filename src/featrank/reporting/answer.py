@@ -100,7 +100,7 @@ def _reliable(report: Report) -> Statement:
         )
     names, total = chosen.names, report.settings["n_features"]
     if not names:
-        text = "Taken one at a time, no feature does clearly better than with the target shuffled."
+        text = "Taken one at a time, no feature does clearly better than chance."
         if not report.interactions:
             text += (
                 " Some feature always comes first, so do not read the ranking as a finding. "
@@ -110,16 +110,16 @@ def _reliable(report: Report) -> Statement:
             text += f" {report.shortcuts['selection']}"
         return Statement("reliable", "neutral", "None", text)
     lead = "The strongest are" if len(names) > _NAMED else "They are" if names[1:] else "It is"
-    tone, advice = "good", "A reliable link can still be weak, and need not be a cause."
+    tone, advice = "good", "A reliable link can still be weak, or come from a confounder."
     if report.comparison is not None and not report.comparison.beats_chance:
         tone, advice = "caution", "Yet no model beat guessing, so take this as a lead to confirm."
     return Statement(
         "reliable",
         tone,
         f"{len(names):,} of {counted(total, 'feature')}",
-        f"{lead} {_names(names[:_NAMED])}. Each does clearly better than with the target "
-        f"shuffled; on average at most {100 * report.settings['fdr']:g}% of such a list is a "
-        f"fluke. {advice}",
+        f"{lead} {_names(names[:_NAMED])}. Each does clearly better than chance; on average at "
+        f"most {100 * report.settings['fdr']:g}% of such a list is unrelated to the target. "
+        f"{advice}",
     )
 
 

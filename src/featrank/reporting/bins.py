@@ -8,6 +8,7 @@ import numpy as np
 
 from featrank._data.tables import Table
 from featrank._kernels.core.quantiles import quantile_bin
+from featrank._resampling.draws import Draws
 
 MISSING, OTHER = "(missing)", "(other)"
 Speller = Callable[[float], str]
@@ -78,10 +79,12 @@ def cell_means(
     return np.divide(sums, sizes, np.full(n_cells, np.nan), where=sizes > 0)
 
 
-def telling_class(cells: np.ndarray, y: np.ndarray, weights: np.ndarray, n_classes: int) -> int:
-    """The class whose share differs most between cells; of two, the last."""
-    if n_classes == 2:
-        return 1
+def telling_class(cells: np.ndarray, y: np.ndarray, weights: np.ndarray, draw: Draws) -> int | None:
+    """The last class if it is one of two or `positive`, else that which differs most by cell."""
+    if not (n_classes := draw.n_classes):
+        return None
+    if n_classes == 2 or draw.design.positive:
+        return n_classes - 1
     joint = np.bincount(
         cells * n_classes + y.astype(np.intp), weights, (cells.max() + 1) * n_classes
     )

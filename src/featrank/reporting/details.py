@@ -51,7 +51,7 @@ def _detail(job: Job, column: int, scores: dict[str, float]) -> FeatureDetail:
     layout, bins = _layout(cells, table.levels.get(column), spell)
     n_bins = len(bins.names)
 
-    shown = telling_class(bins.codes, y, weights, len(classes)) if classes else None
+    shown = telling_class(bins.codes, y, weights, job.draw)
     sizes = np.bincount(y.astype(np.intp), weights) if classes else np.empty(0)
     commonest = sorted(np.flatnonzero(sizes), key=lambda c: (c != shown, -sizes[c]))
     listed = sorted(commonest[:_MOST_CLASSES])

@@ -44,6 +44,8 @@ def find_interactions(
         return InteractionSearch(
             (), 0, 0, "Every feature is reliable on its own, so none was left to find."
         )
+    if job.draw.design.covariates:
+        raise InputError("The search for interactions cannot adjust for covariates.")
     if len(rows) < FEWEST_ROWS or table.n_columns < 2:
         raise InputError(f"It takes two features, and {FEWEST_ROWS} rows or groups of rows.")
     affordable = int(np.sqrt(budgets.RELIEF_WORK * table.n_rows / table.sizes().sum().clip(1)))
@@ -179,7 +181,7 @@ def _describe(
     cells = np.ravel_multi_index([bins[j].codes for j in ordered], shape)
     weights, values, classes = job.draw.weights[0], job.target.values, job.target.classes
 
-    shown = telling_class(cells, values, weights, len(classes)) if classes else None
+    shown = telling_class(cells, values, weights, job.draw)
     outcome, n_cells = values if shown is None else values == shown, int(np.prod(shape))
     return Interaction(
         features=tuple(names[j] for j in ordered),

@@ -43,6 +43,8 @@ def _data(report: Report) -> str:
     )
     if settings["n_groups"]:
         text += f" Rows formed {counted(settings['n_groups'], 'group')}, which no split divided."
+    if settings["adjust"]:
+        text += f" Scores and tests were adjusted for {joined(settings['adjust'])}."
     if settings["weighted"]:
         text += " Rows were weighted."
     return " ".join([text, *report.notes])
@@ -67,12 +69,16 @@ def _ranking(report: Report, method: Method) -> str:
 
 def _selection(report: Report) -> str:
     chosen = report.selection
-    if chosen is None or chosen.n_permutations is None:
+    if chosen is None:
         return "No significance test was possible."
+    test = chosen.settings["test_statistic"]
+    if chosen.n_permutations is None:
+        how = f"featrank's {test}, comparing {joined(chosen.settings['compared'])}"
+    else:
+        most = int(chosen.n_permutations.max())
+        how = f"permuting the target (statistic: {test}; sequentially, up to {most:,} times)"
     return (
-        f"Features were tested by permuting the target (statistic: "
-        f"{chosen.settings['test_statistic']}; sequentially, up to "
-        f"{int(chosen.n_permutations.max()):,} permutations a feature), and "
+        f"Features were tested by {how}, and "
         f"{int(chosen.mask.sum()):,} passed at a Benjamini-Hochberg false discovery rate of "
         f"{report.settings['fdr']:g}."
     )

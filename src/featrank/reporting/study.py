@@ -13,6 +13,7 @@ from featrank._errors import InputError, check_share
 from featrank._options.studies import CompareOptions, Cut, Resampling
 from featrank._parallel.runner import Outcome
 from featrank.methods import REGISTRY, Method, as_method
+from featrank.methods._base import check_adjusts
 from featrank.methods._parse import as_methods
 from featrank.reporting.answer import with_answer
 from featrank.reporting.details import feature_details
@@ -51,7 +52,7 @@ def report(
     method : method, default="auto"
         Anything that `rank` takes and that scores one feature at a time.
     fdr : float, default=0.05
-        Features that pass a permutation test at this false discovery rate count as reliable.
+        Features that pass the test of `select` at this false discovery rate count as reliable.
     n_resamples : int, optional
         For stability: 100, or by default fewer on a large table.
     title : str, optional
@@ -83,6 +84,7 @@ def report(
             f"A report tests each feature by itself, which {method} cannot do. Use a "
             "single-variable method such as auto, lr or info_gain; ReliefF is always run too."
         )
+    check_adjusts(fitted, job.draw)
     sections = _Sections(job)
     with job.runner.stage("Reporting", 8) as advance:
 
@@ -134,6 +136,9 @@ def report(
         shown = dict.fromkeys([*first, *made.only_together, *suspects])
         if len(shown) < job.table.n_columns:
             sections.note("details", f"The first {budgets.DETAILED} features open to their charts.")
+        if job.draw.design.covariates:
+            sections.note("details", "The charts and their classifiers are not adjusted.")
+        job = replace(job, draw=replace(job.draw, design=replace(job.draw.design, covariates=())))
         made = replace(made, details=done(feature_details(job, list(shown), _classifiers(job))))
     return replace(with_answer(made), methods=methods_paragraph(made, fitted))
 
@@ -144,7 +149,7 @@ def _list_length(n_reliable: int, n_features: int) -> int:
 
 
 def _classifiers(job: Job) -> list[str]:
-    return [key for key in SEVEN if job.target.task in REGISTRY[key].tasks]
+    return [key for key in SEVEN if REGISTRY[key]().suits(job.draw)]
 
 
 class _Sections:
@@ -209,7 +214,10 @@ class _Sections:
         job = self._within("agreement", budgets.AGREEMENT_WORK, len(methods))
         n_rows, cells = job.table.n_rows, int(job.table.sizes().sum()) + 1
         targets = min(int(budgets.RELIEF_WORK / cells), budgets.RELIEF_TARGETS)
-        if targets >= n_rows:
+        if job.draw.design.covariates:
+            methods["anova"] = as_method("anova")
+            self.note("agreement", "Only the methods that can adjust for covariates took part.")
+        elif targets >= n_rows:
             methods["relieff"] = as_method("relieff")
         elif targets >= 100:
             methods["relieff"] = as_method(f"relieff:sample={targets}")
@@ -227,7 +235,9 @@ class _Sections:
         rankers |= {key: key for key in ("lr", "nb", "knn") if key in _classifiers(job)}
         n_rows = min(job.table.n_rows, budgets.SAMPLED_ROWS)
         cells = job.table.sizes().sum() * n_rows / job.table.n_rows + 1
-        if (targets := int(budgets.RELIEF_WORK / 10 / cells)) >= min(n_rows, 100):
+        if job.draw.design.covariates:
+            self.note("comparison", "Only the rankers that can adjust for covariates took part.")
+        elif (targets := int(budgets.RELIEF_WORK / 10 / cells)) >= min(n_rows, 100):
             targets = min(targets, budgets.RELIEF_TARGETS // 4)
             rankers["relieff"] = f"relieff:sample={targets}" if targets < n_rows else "relieff"
         else:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from featrank._errors import listing
 from featrank._text import counted
 from featrank.results.base import Ranked, Result
 
@@ -26,13 +27,13 @@ class Ranking(Ranked, Result):
     scores : ndarray
         Larger is better. For a greedy method, its criterion, and NaN where unpicked.
     ranks : ndarray
-        1 is best, and ties share their mean rank.
+        1 is best, and ties share their mean rank. `auto` first orders equal scores by evidence.
     missing : ndarray
         The share of missing cells.
     direction : ndarray of int
-        1 if the target (or the chance of the last class) rises with the feature, and -1 if it
-        falls. 0 if the effect is not monotone, the feature is categorical or the classes are
-        more than two.
+        1 if the target (or the chance of the `positive` class, by default the last) rises with
+        the feature, and -1 if it falls. 0 if the effect is not monotone, the feature is
+        categorical, or the classes are more than two and none was named.
     spread : ndarray or None
         The standard deviation of the score over folds; for `auto` without folds, its standard
         error.
@@ -84,6 +85,8 @@ class Ranking(Ranked, Result):
             f"{counted(len(self.names), 'feature')} ranked by {self.method}{unit} for "
             f"{self.settings['target']}: {counted(self.settings['n_rows'], 'row')}, {kind}."
         ]
-        if len(classes) == 2:
-            lines.append(f"Positive direction: higher values go with {classes[1]}.")
+        if adjusted := self.settings.get("adjust"):
+            lines.append(f"Scores are of what a feature says beyond {listing(adjusted)}.")
+        if len(classes) == 2 or self.settings.get("positive"):
+            lines.append(f"Positive direction: higher values go with {classes[-1]}.")
         return lines + [str(finding) for finding in self.findings]

@@ -43,11 +43,12 @@ class Selection(Result):
     ranks : ndarray
         1 is best.
     p_values : ndarray or None
-        By permutation. They err on the large side.
+        In closed form for auto, anova and lr, and else by permutation. NaN for a feature that was
+        not tested.
     q_values : ndarray or None
         The p-values, adjusted for the cut: fdr or fwer.
     n_permutations : ndarray or None
-        How many shuffles each p-value rests on.
+        How many shuffles each p-value rests on, in a permutation test.
     frequency : ndarray or None
         For min_frequency, the share of half-samples that chose each feature.
     findings : tuple of Finding
@@ -102,20 +103,25 @@ class Selection(Result):
             "q_value": self.q_values,
             "frequency": self.frequency,
         }
+        if self.settings.get("untested"):
+            columns["untested"] = reasons = np.full(len(self.features), "", object)
+            reasons[self.settings["untested"]] = "too few counts"
         return feature_rows(self.features, rows, columns)
 
     def tables(self, n: int | None) -> dict[str, pd.DataFrame]:
         count = int(self.mask.sum())
         if not count:
             return {"The best features, none of them kept": self.head(5)}
-        return {"": self.head(count if n is None else min(n, count)).drop(columns="selected")}
+        shown = self.head(count if n is None else min(n, count))
+        return {"": shown.drop(columns=["selected", "untested"], errors="ignore")}
 
     def summary(self) -> list[str]:
         kept = f"{int(self.mask.sum()):,}" if self.mask.any() else "none"
+        shuffled = self.n_permutations is not None
         return [
             f"Kept {kept} of {counted(len(self.features), 'feature')} for "
             f"{self.settings['target']}, by {self.method}.",
             self.explanation,
-            *[_BOUNDS] * (self.cut == "fdr" and bool(self.mask.any())),
+            *[_BOUNDS] * bool(self.cut == "fdr" and self.mask.any() and shuffled),
             *map(str, self.findings),
         ]

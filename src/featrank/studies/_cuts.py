@@ -1,12 +1,11 @@
 """The ways to cut a ranking. Each gives the columns kept, and says why in plain words."""
 
 import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from featrank import _budgets as budgets
 from featrank._data.copies import rearranged
 from featrank._engine.engine import Engine
 from featrank._engine.job import Job
@@ -14,11 +13,10 @@ from featrank._engine.method import Scores
 from featrank._errors import InputError
 from featrank._options.studies import Resampling
 from featrank._order import best_first, mean_ranks
-from featrank._resampling.shuffles import Shuffler
 from featrank._text import counted
 from featrank.measures import top_memberships
 from featrank.methods import Method, as_method
-from featrank.studies._permutation import PermutationTest, matched_from, passes
+from featrank.studies._permutation import PermutationTest, for_shuffling, matched_from
 from featrank.studies._resampling import (
     DrawSeries,
     check_memory,
@@ -28,10 +26,6 @@ from featrank.studies._resampling import (
 )
 
 _CHECK_SHUFFLES = 3
-_NOT_PROOF = (
-    "That does not prove that none matters: weak effects need more rows, and features that "
-    "matter only together need a method such as relieff."
-)
 
 
 @dataclass(frozen=True)
@@ -41,6 +35,9 @@ class Kept:
     figures: dict[str, Any] = field(default_factory=dict)  # further fields of a `Selection`
     settings: dict[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    # What came with the same sort: the method's scores, and an inspection with its facts.
+    scores: Scores | None = None
+    inspected: Any = None
 
 
 def by_size(job: Job, ranks: np.ndarray, k: int) -> Kept:
@@ -84,79 +81,9 @@ def by_subset(method: Method, scores: Scores) -> Kept:
     return Kept(mask, f"They are the subset that {method} chose, with no test against chance.")
 
 
-def by_error_rate(job: Job, method: Method, rate: str, level: float, most: int | None) -> Kept:
-    """The columns that a permutation test finds at this "fdr" or "fwer"."""
-    statistic = method.test_statistic(job.target.task)
-    if not statistic.per_column:
-        own = ", or give no cut to take its own subset" if method.subset else ""
-        raise InputError(
-            f"A feature's score under {method} may depend on the other features, so no valid "
-            f"test of it exists and {rate} cannot be controlled. Cut by k, fraction, threshold, "
-            f"min_frequency or probes{own}. For {rate}, use a single-variable method such as "
-            "auto, lr or anova."
-        )
-    lowest = max(budgets.LOWEST_RATE, job.table.n_columns / budgets.MOST_SHUFFLES)
-    if level < lowest:
-        raise InputError(
-            f"{rate}={level:g} would take too many shuffles. With "
-            f"{counted(job.table.n_columns, 'feature')} it must be at least {lowest:g}."
-        )
-    job, shuffler, notes = _for_testing(job)
-    test = PermutationTest(job, statistic, shuffler)
-    tested = (test.false_discovery if rate == "fdr" else test.family_wise)(level, most)
-    mask = passes(tested.q_values, level)
-    promise = (
-        f"on average at most {100 * level:g}% of a list made this way is false"
-        if rate == "fdr"
-        else f"the chance that any of them is false is at most {100 * level:g}%"
-    )
-    explanation = f"Each is linked to the target beyond chance ({rate}={level:g}): {promise}."
-    if not mask.any():
-        explanation = (
-            f"No feature is linked to the target beyond what shuffled labels give ({rate}="
-            f"{level:g}; the lowest q-value is {tested.q_values.min():.2g}). {_NOT_PROOF}"
-        )
-    # The p-value that one more discovery would need.
-    needed = level * (mask.sum() + 1) / len(mask) if rate == "fdr" else level
-    if not mask.all() and shuffler.log_count < -math.log(needed):
-        notes.append(
-            f"The labels can be shuffled in only {math.exp(shuffler.log_count):,.0f} ways, so even "
-            "a perfect feature may not pass. More rows or groups would help."
-        )
-    elif (tested.p_values * (tested.n_permutations + 1) < 1.5)[~mask].any() and (
-        needed * (tested.n_permutations.max() + 1) < 1
-    ):
-        notes.append(
-            f"The test stopped at {tested.n_permutations.max():,} shuffles, too few to confirm "
-            "features that beat them all. Raise max_permutations."
-        )
-    return Kept(mask, explanation, tested._asdict(), {"test_statistic": str(statistic)}, (*notes,))
-
-
-def _for_testing(job: Job) -> tuple[Job, Shuffler, list[str]]:
-    """The job and the shuffles of a valid test, and what the user should know of them."""
-    notes, present = [], job.draw.weights > 0
-    if np.ptp(job.draw.weights[present]):
-        # Weights may go with the labels or with the features, and a shuffle must break one link.
-        job = replace(job, draw=replace(job.draw, weights=present.astype(np.float64)))
-        notes.append(
-            "The test against chance counts each row once, whatever its weight. If the weights "
-            "are counts of separate observations, repeat the rows instead."
-        )
-    shuffler = Shuffler(job.draw)
-    if obstacle := shuffler.obstacle():
-        raise InputError(
-            f"Shuffling the labels is no valid test here: {obstacle}. "
-            "Cut by k, fraction, threshold or min_frequency."
-        )
-    if shuffler.in_time_order:
-        notes.append("As cv is ordered in time, labels were shuffled only within each period.")
-    return job, shuffler, notes
-
-
 def by_probes(job: Job, method: Method, count: int) -> Kept:
     """The columns that beat every one of `count` shuffled copies of columns."""
-    (job, shuffler, notes), rng = _for_testing(job), job.rng("probes")
+    (job, shuffler, notes), rng = for_shuffling(job), job.rng("probes")
     names, n_columns = job.table.names, job.table.n_columns
     seed, (n_whole, n_left) = int(rng.integers(2**31)), divmod(count, n_columns)
     some = np.sort(rng.permutation(best_first(np.zeros(n_columns), names))[:n_left])
@@ -198,7 +125,7 @@ def _beat_probes(job: Job, method: Method, columns: np.ndarray, rows: np.ndarray
     padding = " " * max(map(len, probes))
     parts = [(None, np.arange(len(rows))), (columns, rows)]
     table = rearranged(job.table, parts, [padding + name for name in names] + probes)
-    ranks = mean_ranks(Engine(table, job.runner).score([method], job.draw)[0].merits[0])
+    ranks = Engine(table, job.runner).score([method], job.draw)[0].ranks[0]
     return ranks[: len(names)] < ranks[len(names) :].min()
 
 
@@ -210,29 +137,32 @@ def by_frequency(job: Job, method: Method, least: float, k: int | None, n_resamp
             f"The top {k:,} of {n_columns:,} features is all of them in every resample. "
             f"Choose k from 1 to {n_columns - 1:,}."
         )
-    check_memory(job, n_resamples, 64)
+    check_memory(job, n_resamples, 128)
     if not method.subset:
         method = method.with_picks(k or _set_size(method, least, 0, n_columns))
 
     def answers(series: DrawSeries, count: int) -> np.ndarray:
+        """(resamples, 2, columns): the merits, and the ranks or the subsets."""
         found = (each[0] for _, each in scored(job, [method], series, count))
-        return np.concatenate([s.selected if method.subset else s.merits for s in found])
+        pairs: Any = ([s.merits, s.selected if method.subset else s.ranks] for s in found)
+        return np.concatenate([np.stack(pair, 1) for pair in pairs])
 
     real = answers(real_series(job, resampling), n_resamples)
     shuffled = answers(shuffled_series(job, resampling, n_resamples), _CHECK_SHUFFLES * n_resamples)
-    best_of_noise = np.median(np.fmax.reduce(shuffled, axis=1).astype(np.float64))
+    best_of_noise = np.median(np.fmax.reduce(shuffled[:, 0], axis=1))
 
-    def frequencies(merits: np.ndarray) -> tuple[int | None, np.ndarray]:
+    def frequencies(found: np.ndarray) -> tuple[int | None, np.ndarray]:
+        merits, ranks = found.swapaxes(0, 1)
         if method.subset:
-            return None, merits.mean(axis=0)
+            return None, ranks.mean(axis=0)
         above = int(np.median((merits > best_of_noise).sum(axis=1)))
         size = k or _set_size(method, least, above, n_columns)
         if not size:
             return 0, np.zeros(n_columns)
-        return size, top_memberships(mean_ranks(merits), size).mean(axis=0)
+        return size, top_memberships(ranks, size).mean(axis=0)
 
     size, frequency = frequencies(real)
-    by_chance = [frequencies(merits)[1] for merits in np.split(shuffled, _CHECK_SHUFFLES)]
+    by_chance = [frequencies(found)[1] for found in np.split(shuffled, _CHECK_SHUFFLES)]
     mask, passed = _reach(frequency, least), _reach(np.array(by_chance), least).sum(axis=1).mean()
     where = (
         f"{'the subset' if size is None else f'the top {size:,}'} in at least {100 * least:g}% of "

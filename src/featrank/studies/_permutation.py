@@ -14,8 +14,9 @@ C + D shuffles give an exact test of C x D.
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import pairwise
-from typing import NamedTuple
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
@@ -23,6 +24,8 @@ from featrank import _budgets as budgets
 from featrank._data.copies import rearranged
 from featrank._engine.engine import Engine
 from featrank._engine.job import Job
+from featrank._errors import InputError
+from featrank._order import benjamini_hochberg
 from featrank._resampling.draws import Draws
 from featrank._resampling.shuffles import Shuffler
 from featrank.methods._base import Method
@@ -36,15 +39,6 @@ class Tested(NamedTuple):
     p_values: np.ndarray
     q_values: np.ndarray
     n_permutations: np.ndarray
-
-
-def benjamini_hochberg(p_values: np.ndarray) -> np.ndarray:
-    """The lowest false discovery rate at which each p-value is a discovery."""
-    order = p_values.argsort()
-    scaled = p_values[order] * len(order) / np.arange(1, len(order) + 1)
-    q_values = np.empty(len(order))
-    q_values[order] = np.minimum.accumulate(scaled[::-1])[::-1]
-    return q_values
 
 
 def passes(q_values: np.ndarray, level: float) -> np.ndarray:
@@ -81,7 +75,7 @@ class PermutationTest:
 
     def under_shuffles(self, engine: Engine, seed: int, numbers: range) -> Iterator[np.ndarray]:
         """The statistic for these shuffles, as (shuffles, columns), a few at a time."""
-        for batch in engine.batches(len(numbers)):
+        for batch in engine.batches(len(numbers), self.job.draw):
             run = numbers[batch]
             yield self._merits(engine, self.shuffler.draws(seed, run.start, run.stop))
 
@@ -194,3 +188,32 @@ class PermutationTest:
         typical = max(math.sqrt(np.mean(spreads**2)), 1e-6)
         noise = 3 * np.maximum(spreads, typical) / math.sqrt(_PILOT)
         return np.maximum(means - np.median(means) - noise, 0), np.maximum(spreads / typical / 2, 1)
+
+
+def counted_once(job: Job) -> tuple[Job, list[str]]:
+    """The job without its weights, which may go with both the labels and the features."""
+    present = job.draw.weights > 0
+    if not np.ptp(job.draw.weights[present]):
+        return job, []
+    note = (
+        "The test against chance counts each row once, whatever its weight. If the weights "
+        "are counts of separate observations, repeat the rows instead."
+    )
+    return replace(job, draw=replace(job.draw, weights=present.astype(np.float64))), [note]
+
+
+def refuse_test(obstacle: str) -> NoReturn:
+    raise InputError(
+        f"There is no valid test here: {obstacle}. Cut by k, fraction, threshold or min_frequency."
+    )
+
+
+def for_shuffling(job: Job) -> tuple[Job, Shuffler, list[str]]:
+    """The job and the shuffles of a valid test, and what the user should know of them."""
+    job, notes = counted_once(job)
+    shuffler = Shuffler(job.draw)
+    if obstacle := shuffler.obstacle():
+        refuse_test(obstacle)
+    if shuffler.in_time_order:
+        notes.append("As cv is ordered in time, labels were shuffled only within each period.")
+    return job, shuffler, notes

@@ -52,7 +52,7 @@ def scored(
     job: Job, methods: Sequence[Method], series: DrawSeries, count: int
 ) -> Iterator[tuple[slice, list[Scores]]]:
     """Each batch of the first `count` draws, with every method's scores."""
-    batches = list(job.engine.batches(count))
+    batches = list(job.engine.batches(count, job.draw))
     if len(batches) == 1:  # the engine's own progress bar is then the finer one
         yield batches[0], job.engine.score(methods, series(0, count))
         return

@@ -48,7 +48,8 @@ def agreement(
     if methods is not None and (not isinstance(methods, list | tuple) or len(methods) < 2):
         raise InputError("Agreement needs a list of two or more methods, such as ['nb', 'knn'].")
     job = prepare(X, y, options)
-    usual = (key for key in _USUAL if job.target.task in REGISTRY[key].tasks)
+    keys = ("auto", "anova") if job.draw.design.covariates else _USUAL
+    usual = (key for key in keys if REGISTRY[key]().suits(job.draw))
     chosen = as_methods(methods or usual, job.metric)
     return agreement_job(job, dict(zip(labels_of(chosen), chosen, strict=True)), k)
 
@@ -64,7 +65,7 @@ def agreement_job(job: Job, methods: dict[str, Method], k: int | None = None) ->
         notes.append(f"The top and bottom {k:,} hold every feature. A smaller k would say more.")
     fitted = [as_method(method, task).with_picks(k) for method in methods.values()]
     answers = job.engine.score(fitted, job.draw)
-    ranks = measures.mean_ranks([scores.merits[0] for scores in answers])
+    ranks = np.array([scores.ranks[0] for scores in answers])
     labels, in_full = list(methods), labels_of(list(methods.values()))
     for label, tie in zip(in_full, tie_sizes(ranks).max(axis=1), strict=True):
         if tie > max(len(names) / 2, 1):

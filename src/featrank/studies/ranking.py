@@ -7,7 +7,7 @@ import numpy as np
 from featrank import _budgets as budgets
 from featrank._engine.job import Job, prepare, study
 from featrank._engine.method import Scores
-from featrank._order import best_first, mean_ranks
+from featrank._order import best_first
 from featrank.methods import Method, as_method
 from featrank.methods._parse import as_methods
 from featrank.results.audit import Finding
@@ -72,16 +72,18 @@ def _score_and_describe(
     table = job.table
     # Few columns are inspected while they are sorted. Of many, the best are sorted again.
     few = table.n_columns <= budgets.INSPECTED_WITH_SCORES
-    visit: Any = Inspection(job) if few else Profile(job.draw)
+    visit: Any = Inspection(job) if few else Profile(job.draw, beyond_design=True)
     # A joint method has no pass over sorted columns to share, and one would rival its own cost.
     apart = not (method.per_column or method.parts()) and table.n_columns > budgets.JOINT_COLUMNS
     apart = apart and table.sizes().min() == table.n_rows
     along = None if apart else visit
     (scores,), visits = job.engine.score_and_visit([method], job.draw, True, along)
-    ranks = mean_ranks(scores.merits[0])
+    ranks = scores.ranks[0]
     if few:
         profiles, facts = zip(*visits, strict=True)
         found = judge(job, visit, np.arange(table.n_columns), np.concatenate(facts))
+        if not job.draw.design.plain:  # the audit looks at columns as they are
+            profiles = tuple(job.visit(Profile(job.draw, beyond_design=True)))
         return scores, ranks, np.hstack(profiles), tuple(found)
     best = best_first(ranks, table.names, budgets.DIRECTED if apart else budgets.INSPECTED_RANKED)
     if apart:

@@ -12,14 +12,15 @@ from featrank._engine.job import Job, prepare, study
 from featrank._errors import check_count
 from featrank._options import picked
 from featrank._options.studies import Cut, checked_cut
-from featrank._order import best_first, mean_ranks
+from featrank._order import best_first
 from featrank._text import counted
 from featrank.methods import Method, as_method
 from featrank.methods._parse import as_methods, with_metric
 from featrank.results.selection import Selection
 from featrank.studies import _cuts
 from featrank.studies._cuts import Kept
-from featrank.studies.audit.findings import findings_for
+from featrank.studies._discoveries import by_error_rate, with_enough_counts
+from featrank.studies.audit.findings import findings_for, judge
 
 if TYPE_CHECKING:
     from featrank.studies.audit.redundancy import Redundancy
@@ -52,8 +53,8 @@ def select(  # noqa: PLR0913
 ) -> Selection:
     """Choose the features to keep, by one cut.
 
-    With none given, it keeps those that a permutation test links to the target at an `fdr` of 0.05,
-    or the subset of a method such as "cfs". With `k="auto"` or `min_gain`, `metric` also scores the
+    With none given, it keeps those that a test links to the target at an `fdr` of 0.05, or the
+    subset of a method such as "cfs". With `k="auto"` or `min_gain`, `metric` also scores the
     models that settle the size.
 
     Returns
@@ -81,6 +82,7 @@ def selection_of(
     else:
         (method,) = as_methods([method], metric)
     repeats = kind not in ("k", "fraction", "threshold") and bool(kind or not method.subset)
+    repeats &= not (method.closed_form and kind in (None, "fdr", "fwer"))
     return select_job(prepare(X, y, options, keep_sorted=repeats), method, cut, findings=findings)
 
 
@@ -112,17 +114,29 @@ def select_job(job: Job, method: Method, cut: Cut, *, findings: bool = True) -> 
         # Copies would split each other's votes, and dropping discoveries would raise their
         # false share. So a member chosen without the target stands for each group.
         candidates = np.sort(redundancy.representatives)
+    own, untested = job, []
+    if kind in ("fdr", "fwer") and job.draw.design.counts:
+        own, enough = with_enough_counts(job)
+        untested = np.flatnonzero(~enough).tolist()
+        candidates = (
+            np.flatnonzero(enough) if candidates is None else candidates[enough[candidates]]
+        )
     if kind in _BY_REPRESENTATIVE or kind in ("fwer", "probes"):
-        own = job if candidates is None else job.take(candidates, keep_sorted=True)
-        kept = _widened(_resampled(own, fitted, cut, kind, level), candidates, len(names))
+        repeats = not method.closed_form or kind not in ("fdr", "fwer")
+        own = own if candidates is None else own.take(candidates, keep_sorted=repeats)
+        kept = _widened(
+            _resampled(own, fitted, cut, kind, level, findings and own is job),
+            candidates,
+            len(names),
+        )
         size = kept.settings["k"] if kind in _BY_CURVE else None
     elif kind in ("k", "fraction"):
         size = int(level if kind == "k" else max(1, level * len(names) + 0.5))
     if size is not None:
         fitted = fitted.with_picks(size if redundancy is None else 3 * size)
 
-    scores = job.score(fitted)
-    ranks, scale = mean_ranks(scores.merits[0]), fitted.scale(job.target.task)
+    scores = (kept and kept.scores) or job.score(fitted)
+    ranks, scale = scores.ranks[0], fitted.scale(job.target.task)
     if kind == "threshold":
         kept = _cuts.by_threshold(scores.values[0], level, scale)
     elif kind == "subset":
@@ -139,6 +153,8 @@ def select_job(job: Job, method: Method, cut: Cut, *, findings: bool = True) -> 
         others = np.isin(redundancy.group, redundancy.group[mask]).sum() - mask.sum()
         notes += (f"Left out {counted(int(others), 'repeat')} of those kept.", *redundancy.notes)
     settings = {"cut": kind, "level": level, "one_per_group": bool(cut.one_per_group)}
+    if untested:
+        settings["untested"] = untested
     return Selection(
         method=str(method),
         scale=scale,
@@ -149,17 +165,17 @@ def select_job(job: Job, method: Method, cut: Cut, *, findings: bool = True) -> 
         mask=mask,
         scores=scores.values[0],
         ranks=ranks,
-        findings=_findings(job, mask, ranks) if findings else (),
+        findings=_findings(job, mask, ranks, kept.inspected) if findings else (),
         settings={"method": str(method), **job.settings, **settings, **kept.settings},
         notes=notes,
         **kept.figures,
     )
 
 
-def _resampled(job: Job, method: Method, cut: Cut, kind: str, level: Any) -> Kept:
+def _resampled(job: Job, method: Method, cut: Cut, kind: str, level: Any, inspect: bool) -> Kept:
     """The cuts that do not need the scores on all rows. A chosen size leaves all in the running."""
     if kind in ("fdr", "fwer"):
-        return _cuts.by_error_rate(job, method, kind, level, cut.max_permutations)
+        return by_error_rate(job, method, kind, level, cut.max_permutations, inspect)
     if kind == "probes":
         return _cuts.by_probes(job, method, level)
     if kind == "min_frequency":
@@ -171,12 +187,16 @@ def _resampled(job: Job, method: Method, cut: Cut, kind: str, level: Any) -> Kep
     return Kept(everything, sizing.explanation, settings={"k": int(sizing.k)})
 
 
-def _findings(job: Job, mask: np.ndarray, ranks: np.ndarray) -> tuple[Any, ...]:
+def _findings(job: Job, mask: np.ndarray, ranks: np.ndarray, inspected: Any) -> tuple[Any, ...]:
     """Leaks and identifiers among the best kept, and all findings for the very best."""
     names = job.table.names
     best = best_first(np.where(mask, ranks, np.inf), names, budgets.INSPECTED_KEPT)[: mask.sum()]
     top = {names[j] for j in best[:_TOP]}
-    return tuple(f for f in findings_for(job, best) if f.feature in top or f.kind in ("leak", "id"))
+    if inspected and len(best):
+        found = tuple(judge(job, inspected[0], best, inspected[1][best]))
+    else:
+        found = findings_for(job, best)
+    return tuple(f for f in found if f.feature in top or f.kind in ("leak", "id"))
 
 
 def _widened(kept: Kept, columns: np.ndarray | None, n_columns: int) -> Kept:
@@ -190,7 +210,7 @@ def _widened(kept: Kept, columns: np.ndarray | None, n_columns: int) -> Kept:
         return whole
 
     figures = {name: wide(cells) for name, cells in kept.figures.items()}
-    return replace(kept, mask=wide(kept.mask), figures=figures)
+    return replace(kept, mask=wide(kept.mask), figures=figures, scores=None, inspected=None)
 
 
 def _one_a_group(

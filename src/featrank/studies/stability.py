@@ -9,7 +9,7 @@ import pandas as pd
 
 from featrank import _budgets as budgets
 from featrank import measures
-from featrank._engine.inputs import is_file
+from featrank._engine.inputs import is_file, listed_covariates
 from featrank._engine.job import Job, prepare, study
 from featrank._errors import InputError, check_count, listing
 from featrank._options import names_of
@@ -70,8 +70,8 @@ def stability(  # noqa: PLR0913
         own subsets are compared instead.
     test : tuple, optional
         `(X_test, y_test)` compares the two tables and resamples neither. A third item gives the
-        test table's own `groups` or `sample_weight` in a dict. A file is read with the same
-        options.
+        test table's own `groups`, `adjust` or `sample_weight` in a dict. A file is read with
+        the same options.
     by_group : bool, default=False
         Count features that repeat each other as one.
 
@@ -192,16 +192,22 @@ def _test_job(job: Job, test: Sequence[Any], options: dict[str, Any]) -> Job:
             "Index pairs fit only one table. With test, give cv as a number or a splitter."
         )
     # A second file is read as the first was, and has its own rows of any column that was named.
-    in_file = is_file(test[0])
     by_row = [
-        n for n in ("groups", "sample_weight") if not (in_file and isinstance(options.get(n), str))
+        name
+        for name in ("groups", "adjust", "sample_weight")
+        if not all(isinstance(part, str) for part in listed_covariates(options.get(name)))
     ]
-    dropped = {*by_row, *(("target",) if in_file else names_of(ReadOptions))}
+    reading = ("target",) if is_file(test[0]) else set(names_of(ReadOptions)) - {"adjust"}
+    dropped = {*by_row, *reading}
     shared = {name: value for name, value in options.items() if name not in dropped}
     shared |= {"task": job.target.task, "random_state": job.seed}
     other = prepare(test[0], test[1], shared | own, keep_sorted=True)
     if job.draw.groups is not None and other.draw.groups is None:
         raise InputError("The test rows need groups too: test=(X_test, y_test, {'groups': ...}).")
+    if job.draw.design.covariates and not other.draw.design.covariates:
+        raise InputError(
+            "The test rows need covariates too: test=(X_test, y_test, {'adjust': ...})."
+        )
     names, place = job.table.names, {name: j for j, name in enumerate(other.table.names)}
     if unshared := place.keys() ^ set(names):
         raise InputError(
@@ -240,7 +246,10 @@ def _outcomes(
         rows = np.arange(turn, count, len(sources))
         for batch, answers in scored(job, methods, series, len(rows)):
             for scores, outcome in zip(answers, outcomes, strict=True):
-                outcome.ranks[rows[batch]] = measures.mean_ranks(_best_of(group, scores.merits))
+                ranks = scores.ranks
+                if group is not None:
+                    ranks = measures.mean_ranks(_best_of(group, -ranks))
+                outcome.ranks[rows[batch]] = ranks
                 if outcome.subsets is not None:
                     outcome.subsets[rows[batch]] = _best_of(group, scores.selected)
     return outcomes

@@ -54,5 +54,10 @@ step = _compiler(cached=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, _
 """For a part of a kernel. It cannot allocate, which spares it numba's reference counting.
 So it must not return an array either, and Python must not call it: both would crash."""
 
+fused = _compiler(
+    cached=False, no_cfunc_wrapper=True, no_cpython_wrapper=True, _nrt=False, forceinline=True
+)
+"""A `step` whose arguments are large records, which a call would copy for every column."""
+
 inlined = _compiler(cached=False, inline="always")
 """For a part that returns views of arrays, which only its caller can account for."""

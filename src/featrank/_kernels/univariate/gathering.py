@@ -33,6 +33,7 @@ class PackedFolds(NamedTuple):
     weights: Array
     heaviest: Array  # a draw
     typical: Array  # a draw: the weighted mean of the weights
+    whole: Array  # a draw: every row is on both sides once, so that none needs picking out
     # int64 (draws, words, rows). A word holds six splits: nibble s counts the row in the training
     # set of split s, and nibble 6 + s in its test set. The next three hold its class, so that
     # unweighted rows cost a long column one cache miss each.
@@ -103,7 +104,10 @@ def gather(
         absent, origin = (0.0, 0.0, 0.0, 0.0), as_signed(offsets[0])
         if n < high - low:
             absent = _sums(sorted_rows, offsets[n] - origin, offsets[-1] - origin, role)
-        if zero < 0 and offsets[n] - origin == n:
+        if zero < 0 and offsets[n] - origin == n and folds.whole[draw]:
+            test.end[case] = _copy_all(x[low:], n, sorted_rows, test, case)
+            train.end[case] = _copy_all(x[low:], n, sorted_rows, train, case)
+        elif zero < 0 and offsets[n] - origin == n:
             test.end[case] = _copy_untied(
                 x[low:], n, sorted_rows, SPLITS_PER_WORD + role, test, case
             )
@@ -160,6 +164,16 @@ def _read_in_order(
 def _look_up(by_row: Array, rows: Array, out: Array) -> None:
     for i in range(len(rows)):
         out[i] = by_row[rows[i]]
+
+
+@step
+def _copy_all(x: Array, n: int, sorted_rows: SortedRows, side: Side, case: int) -> int:
+    start = side.start[case]
+    for i in range(0, n, DOUBLES):
+        store(side.x, start + i, load(x, i))
+        store(side.weight, start + i, load(sorted_rows.weight, i))
+        store(side.mass, start + i, load(sorted_rows.mass, i))
+    return start + n
 
 
 @step

@@ -92,7 +92,8 @@ def _choose(cases: Cases, case: int, terms: Array, n: int) -> tuple[int, float]:
     for degree in DEGREES[1:]:
         freedom, explained = min(degree, n - 1), terms[degree, _EXPLAINED]
         if freedom > 1:
-            toll = _toll(cases, case, freedom - 1, freedom, explained)
+            # A curve pays in full however well it fits, or few rows would always find one.
+            toll = _toll(cases, case, freedom - 1, freedom, 0.0)
             if explained - terms[1, _EXPLAINED] - toll > lead * (1 + 1e-9):
                 best, lead = freedom, explained - terms[1, _EXPLAINED] - toll
     return best, lead

@@ -21,7 +21,7 @@ from featrank.io.ondisk._stored import StoredFile, StoredTable, reading
 from featrank.io.text._table import ROW_NAMES, RawTable, as_text, distinct, find, named
 
 _SIGNATURES = {b"PAR1": "parquet", b"\x93NUMPY": "npy", b"\x89HDF": "h5ad"}
-_FOR_ALL = {"target", "ignore", "id", "group", "weight"}
+_FOR_ALL = {"target", "ignore", "id", "group", "adjust", "weight"}
 _FOR_PARQUET = {"kinds", "missing", "date_format"}
 _ROW_NUMBER = "\0row"
 

@@ -10,8 +10,9 @@ from featrank._kernels.core.sorting import Block
 from featrank._kernels.univariate.anova import Response, f_scores
 from featrank._parallel.steps import steps
 from featrank._resampling.draws import Draws
-from featrank.methods._base import BOTH_TASKS, ColumnMethod, register
+from featrank.methods._base import BOTH_TASKS, LINEAR, ColumnMethod, register
 from featrank.methods._information.binning import MANY_LEVELS, Binner
+from featrank.methods._scoretest.scores import Beyond
 
 _RESPONSES: WeakKeyDictionary[Draws, Response] = WeakKeyDictionary()
 
@@ -23,7 +24,8 @@ class Anova(ColumnMethod):
 
     A categorical column is tested across its levels, and missing cells add one degree of freedom.
     Such columns score the F that a complete numeric column would need for the same p-value, so
-    all kinds can be compared. Noise scores about 1; a constant or an ID scores 0.
+    all kinds can be compared. Noise scores about 1; a constant or an ID scores 0. With `groups` or
+    `adjust` it is the F of what a column adds to them.
 
     Examples
     --------
@@ -34,7 +36,10 @@ class Anova(ColumnMethod):
     ['x2', 'x3']
     """
 
-    tasks, quick = BOTH_TASKS, True
+    tasks, quick, adjusts, closed_form = BOTH_TASKS, True, True, LINEAR
+
+    def form(self, draws: Draws) -> tuple[ColumnMethod, Draws]:
+        return self if draws.design.plain else Beyond(robust=False, as_f=True), draws
 
     def scale(self, task: str) -> str:
         return "F"

@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from featrank._engine.method import Scores
-from featrank._kernels.core.sorting import Block
 from featrank._kernels.univariate import smooth
 from featrank._kernels.univariate.cases import NUMERIC, Cases
 from featrank._resampling.draws import Draws
-from featrank.methods._base import BOTH_TASKS, ColumnMethod, Method, register
+from featrank.methods._base import BOTH_TASKS, ROBUST, ColumnMethod, register
+from featrank.methods._scoretest.scores import Beyond
 from featrank.methods._univariate.batches import Batch, scratch_for
 from featrank.methods._univariate.crossvalidated import CrossValidated, SingleVariable
-from featrank.methods._univariate.foldfree import SmoothAUC, SmoothTest
+from featrank.methods._univariate.foldfree import SmoothScore
+from featrank.metrics import as_metric
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class Auto(CrossValidated, ColumnMethod):
     """The AUC (or R²) of a steady trend, or of a curve where that wins by more than noise.
 
     The model is a polynomial of degree 1, 2 or 4 in the feature's ranks, so it sees shifts,
-    differences in spread and U shapes, and outliers cannot sway it. For classes it needs no folds,
-    and so has no split noise. With `cv`, `groups`, another `metric` or a numeric target, the same
-    model is cross-validated.
+    differences in spread and U shapes, and outliers cannot sway it. A numeric target counts by its
+    ranks too. It needs no folds, and so has no split noise. With `groups` or `adjust` it scores
+    what a feature says beyond them. With `cv` or another `metric`, it is cross-validated.
 
     Examples
     --------
@@ -48,22 +48,10 @@ class Auto(CrossValidated, ColumnMethod):
     ['x2', 'x3']
     """
 
-    tasks = BOTH_TASKS
+    tasks, adjusts, closed_form = BOTH_TASKS, True, ROBUST
 
-    def _form(self, draws: Draws) -> ColumnMethod:
-        by_auc = draws.n_classes and self.metric in (None, "auc", "roc_auc")
-        fold_free = by_auc and draws.cv is None and draws.groups is None
-        return SmoothAUC() if fold_free else Smooth(metric=self.metric)
-
-    def n_splits(self, draws: Draws) -> int:
-        return self._form(draws).n_splits(draws)
-
-    def prepare(self, draws: Draws) -> None:
-        self._form(draws).prepare(draws)
-
-    def score(self, block: Block, draws: Draws, details: bool) -> Scores:
-        form = self._form(draws)
-        return form.score_together([form], block, draws, details)[0]
-
-    def test_statistic(self, task: str) -> Method:
-        return SmoothTest()
+    def form(self, draws: Draws) -> tuple[ColumnMethod, Draws]:
+        by_auc = draws.n_classes and as_metric(self.metric, draws.task) == as_metric("auc")
+        if draws.cv is None and (by_auc or self.metric is None):
+            return (SmoothScore(), draws.ranked) if draws.design.plain else (Beyond(), draws)
+        return Smooth(metric=self.metric), (draws if self.metric else draws.ranked).balanced

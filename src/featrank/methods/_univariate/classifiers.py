@@ -9,11 +9,12 @@ from featrank import _budgets as budgets
 from featrank._errors import check_choice, check_count, check_positive
 from featrank._kernels.univariate import bayes, boosting, linear, neighbours, perceptron, svm
 from featrank._kernels.univariate.cases import LEVELS, NUMERIC, Cases
-from featrank.methods._base import BOTH_TASKS, Method, register
-from featrank.methods._univariate.anova import Anova
+from featrank._resampling.draws import Draws
+from featrank.methods._base import BOTH_TASKS, LINEAR, Method, register
+from featrank.methods._scoretest.scores import Beyond
 from featrank.methods._univariate.batches import Batch, scratch_for
 from featrank.methods._univariate.crossvalidated import SingleVariable
-from featrank.methods._univariate.foldfree import SmoothTest
+from featrank.methods._univariate.foldfree import Parabola
 
 
 @register("lr")
@@ -22,7 +23,8 @@ class LogisticRegression(SingleVariable):
     """Logistic regression, or linear regression for a numeric target.
 
     Equals scikit-learn's `LogisticRegression` on the standardised column, multinomial for more
-    than two classes. With two it sees only monotone effects.
+    than two classes. With two it sees only monotone effects. With `adjust` it needs no folds, and
+    scores the linear model's partial correlation as an AUC or R².
 
     Examples
     --------
@@ -33,10 +35,12 @@ class LogisticRegression(SingleVariable):
     ['x2', 'x3']
     """
 
-    tasks = BOTH_TASKS
+    tasks, adjusts, closed_form = BOTH_TASKS, True, LINEAR
 
-    def test_statistic(self, task: str) -> Method:
-        return Anova()
+    def form(self, draws: Draws) -> tuple[Method, Draws]:
+        if draws.design.covariates and draws.cv is None and self.metric is None:
+            return Beyond(robust=False), draws
+        return self, draws.balanced
 
     def fill(self, batch: Batch, cases: Cases, positive: int, order_only: bool) -> bool:
         if positive == NUMERIC:
@@ -97,7 +101,7 @@ class NaiveBayes(SingleVariable):
             object.__setattr__(self, "density", "kernel")
 
     def test_statistic(self, task: str) -> Method:
-        return SmoothTest(ranked=False) if self.density == "gaussian" else self
+        return Parabola() if self.density == "gaussian" else self
 
     def fill(self, batch: Batch, cases: Cases, positive: int, order_only: bool) -> bool:
         if self.density == "gaussian":

@@ -27,6 +27,7 @@ _ID_WORDS = re.compile(
 _SERIOUSNESS = {kind: place for place, kind in enumerate(KINDS)}
 
 Fact = namedtuple("Fact", [*(FACTS.names or ()), "categorical"])  # type: ignore[misc]
+_ORDERED_ROWS, _MANY_COLUMNS = 16, 100  # among many columns, some put fewer rows in one order
 
 
 def findings_for(job: Job, columns: Sequence[int] | np.ndarray) -> tuple[Finding, ...]:
@@ -65,7 +66,8 @@ def judge(
             found.append(Finding(name, "leak", leak))
         if identifier:
             found.append(Finding(name, "id", identifier))
-    for copies in copy_sets(table, columns, facts, n_rows):
+    by_chance = n_rows < _ORDERED_ROWS and table.n_columns > _MANY_COLUMNS
+    for copies in [] if by_chance else copy_sets(table, columns, facts, n_rows):
         found += duplicates(table, columns[copies], facts[copies])
     return in_order(found)
 

@@ -1,11 +1,14 @@
 """Missing share and direction, found in the same pass as the scores."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from featrank._data.tables import Table
 from featrank._kernels.audit.profile import profile_columns
 from featrank._kernels.core.sorting import Block
 from featrank._resampling.draws import Draws
+from featrank.methods._scoretest.scores import row_residuals
 
 # An effect is monotone if its largest swing against the trend is under this share of the trend's.
 _AGAINST = 1 / 3
@@ -17,12 +20,17 @@ class Profile:
     With two classes, the swing is the largest difference between their shares of any range.
     """
 
-    def __init__(self, draw: Draws) -> None:
-        y, self.weights = draw.y[0], draw.weights[0]
+    def __init__(self, draw: Draws, beyond_design: bool = False) -> None:
+        y, self.weights = draw.ranked.y[0], draw.weights[0]
         self.weight, self.residuals = self.weights.sum(), np.zeros(len(y))
+        if draw.n_classes > 2 and draw.design.positive:
+            y = 1.0 * (y == draw.n_classes - 1)
+            draw = replace(draw, y=y[None], classes=("others", draw.classes[-1]))
         if draw.n_classes <= 2:
             self.residuals = self.weights * (y - (self.weights * y).sum() / self.weight)
-            self.residuals /= np.abs(self.residuals).sum() / 2
+            if beyond_design and not draw.design.plain:
+                self.residuals = row_residuals(draw)
+            self.residuals /= max(np.abs(self.residuals).sum() / 2, 1e-300)
 
     def __call__(self, block: Block) -> np.ndarray:
         found = np.empty((3, len(block.zero)))

@@ -10,6 +10,7 @@ from featrank._data.target import CLASSIFICATION
 from featrank._engine.job import Job
 from featrank._errors import InputError, check_choice, check_count, check_limit
 from featrank._options.studies import CompareOptions
+from featrank._resampling.draws import Draws
 from featrank.learners.parse import as_learners, named
 from featrank.methods import REGISTRY, Method, as_method
 from featrank.results.comparison import ALL_FEATURES, RANDOM_FEATURES
@@ -50,7 +51,7 @@ def make_plan(job: Job, given: CompareOptions) -> Plan:
         check_choice("preset", preset, ["paper"])
         if task != CLASSIFICATION:
             raise InputError("The paper's preset is for classes, and the task is regression.")
-    usual = PAPER if preset else _defaults(task, n_used, n_columns)
+    usual = PAPER if preset else _defaults(job.draw, n_used, n_columns)
     protocol = usual["protocol"] if given.protocol is None else given.protocol
     protocol = str(protocol).replace("-", "_")
     check_choice("protocol", protocol, (NESTED, RANK_ONCE))
@@ -81,9 +82,10 @@ def make_plan(job: Job, given: CompareOptions) -> Plan:
     return plan
 
 
-def _defaults(task: str, n_rows: int, n_columns: int) -> dict[str, Any]:
+def _defaults(draw: Draws, n_rows: int, n_columns: int) -> dict[str, Any]:
     """They follow from the table's shape and never from the clock, so results repeat."""
-    rankers = [*SEVEN, "ensemble", "mrmr"]
+    task = draw.task
+    rankers = ["auto", "anova"] if draw.design.covariates else [*SEVEN, "ensemble", "mrmr"]
     if n_rows**2 * n_columns <= budgets.RELIEF_WORK:
         rankers.append("relieff")
     keys = SEVEN if task == CLASSIFICATION else ("lr", "knn", "rf", "mlp")
@@ -91,7 +93,7 @@ def _defaults(task: str, n_rows: int, n_columns: int) -> dict[str, Any]:
     if n_rows > budgets.LIGHT_LEARNER_ROWS:
         learners |= {"rf": "rf:trees=40", "mlp": "mlp:epochs=50"}
     return {
-        "rankers": [key for key in rankers if task in REGISTRY[key].tasks],
+        "rankers": [key for key in rankers if REGISTRY[key]().suits(draw)],
         "learners": learners,
         "sizes": DEFAULT_SIZES,
         "protocol": NESTED,

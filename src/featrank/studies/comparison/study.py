@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from featrank._engine.job import prepare, study
-from featrank._errors import InputError
+from featrank._errors import InputError, listing
 from featrank._options import picked
 from featrank._options.studies import CompareOptions
 from featrank._text import counted
@@ -154,6 +154,7 @@ def _best(evaluator: Evaluator, scores: FoldScores) -> tuple[Best, float]:
             "plain": _plain(learner.settings) == learner.settings,
             "task": job.target.task,
             "random_state": job.seed,
+            **{name: job.settings[name] for name in ("adjust", "counts")},
         },
     )
     best.given.update(ranker=method, learner=learner)
@@ -215,6 +216,9 @@ def caveats(evaluator: Evaluator, best: Best, remedy: str = "") -> list[str]:
             f"The study ran on a stratified sample of {used:,} of the {held:,} rows, and a model "
             f"trained on all of them may do better.{remedy}"
         )
+    if covariates := job.settings["adjust"]:
+        how = "rows weighted to balance" if job.draw.n_classes else "the target's residual on"
+        notes.append(f"Models were trained and scored on {how} {listing(covariates)}.")
     if skipped := sample.draw.folds.test.shape[1] - evaluator.n_folds:
         notes.append(f"Left out {counted(skipped, 'fold')} on which no score is defined.")
     if len(plan.sizes) > 1 and best.size == plan.sizes[-1] < job.table.n_columns:

@@ -14,6 +14,7 @@ from featrank._errors import InputError
 from featrank._version import __version__
 from featrank.learners.base import Learner
 from featrank.methods import Method
+from featrank.methods._base import check_adjusts
 from featrank.metrics import as_metric
 from featrank.metrics.interval import HeldOut
 from featrank.studies.evaluation.checkpoint import Checkpoint, digest
@@ -57,11 +58,15 @@ class Evaluator:
         self.metric, draw = as_metric(job.metric, job.target.task), self.sample.draw
         if self.metric.pooled:
             raise InputError(f"A model is scored on each fold, unlike {job.metric}. Use auc.")
+        for ranker in plan.rankers.values():
+            check_adjusts(ranker, draw)
         nested, rng = plan.protocol == NESTED, job.rng("inner folds")
         self.folds, self._guides = usable_folds(draw, self.metric, nested, rng)
         self.n_folds, n_splits = int(np.count_nonzero(self._guides < 0)), len(self._guides)
         table = self.sample.table
-        self._fitter = Fitter(table, draw, self.folds, plan.learners, self.metric, job.seed)
+        # Learners know no covariates, so they train and are scored where those tell nothing.
+        self._judged = draw.balanced
+        self._fitter = Fitter(table, self._judged, self.folds, plan.learners, self.metric, job.seed)
         # Neighbouring inner splits may have the same training rows, and so share their models.
         new = np.r_[True, np.diff(self.folds.train, axis=0).any(axis=1)] | (self._guides < 0)
         edges = [*np.flatnonzero(new).tolist(), n_splits]
@@ -106,7 +111,7 @@ class Evaluator:
                 by_size = errors.setdefault((task.learners[v], r), {})
                 by_size.setdefault(task.sizes[s], str(messages[v, s]))
         tests = self._fitter.tests(range(len(self._guides)))
-        counts = self.metric.row_counts(self.sample.draw, tests)
+        counts = self.metric.row_counts(self._judged, tests)
         return Grid(FoldScores.of(scores, self._guides, counts), errors)
 
     def scores(self, sizes: Sequence[int] | None = None) -> FoldScores:
@@ -130,7 +135,7 @@ class Evaluator:
         with fitting():
             found = self.job.runner.map(_predicted, tasks, self._fitter, label="Scoring the best")
         tests = self._fitter.tests(range(self.n_folds))
-        return HeldOut(self.metric, self.sample.draw, tests, found)
+        return HeldOut(self.metric, self._judged, tests, found)
 
     def _ranked_task(self, ranker: int, t: int, sizes: Sequence[int]) -> Any:
         """The task of one training set, or None if the ranker failed on it."""

@@ -11,7 +11,7 @@ from featrank._engine.engine import Engine
 from featrank._engine.job import Job
 from featrank._engine.method import Scores
 from featrank._errors import error_text
-from featrank._order import best_first, mean_ranks
+from featrank._order import best_first
 from featrank._resampling.draws import Draws
 from featrank.measures import nogueira_curve
 from featrank.methods._base import Method
@@ -86,7 +86,7 @@ def _top(
     scored: dict[Method, tuple[Scores, float]],
 ) -> tuple[np.ndarray, float]:
     scores, seconds = _timed(engine, method.with_picks(size, no_more=True), draw, scored)
-    ranks = mean_ranks(scores.merits[0])
+    ranks = scores.ranks[0]
     best = best_first(ranks, engine.table.names, size)
     tied = np.setdiff1d(np.flatnonzero(ranks == ranks[best[-1]]), best)
     top = np.empty(len(best) + len(tied), _TOP)

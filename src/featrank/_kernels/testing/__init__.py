@@ -1,0 +1,1 @@
+"""The score test: each column against the target, beyond a null model."""

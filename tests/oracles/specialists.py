@@ -1,0 +1,126 @@
+"""The test that a statistician would choose for each design, written plainly.
+
+Each takes X, y and the design's options, and returns a p-value for each column.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import optimize, special, stats
+
+
+def _classes(X, y):
+    return [np.asarray(X, float)[y == label] for label in np.unique(y)]
+
+
+def f_test(X, y, **_):
+    return stats.f_oneway(*_classes(X, y)).pvalue
+
+
+def rank_test(X, y, **_):
+    classes = _classes(X, y)
+    if len(classes) == 2:
+        return stats.mannwhitneyu(*classes, nan_policy="omit").pvalue
+    return stats.kruskal(*classes).pvalue
+
+
+def variance_test(X, y, **_):
+    return stats.bartlett(*_classes(X, y), axis=0).pvalue
+
+
+def welch_test(X, y, **_):
+    return stats.ttest_ind(*_classes(X, y), equal_var=False).pvalue
+
+
+def signed_rank_test(X, y, **_):
+    return stats.wilcoxon(*_classes(X, y)).pvalue
+
+
+def spearman(X, y, **_):
+    return np.array([stats.spearmanr(x, y).pvalue for x in np.transpose(X)])
+
+
+def fisher(X, y, **_):
+    tables = (stats.contingency.crosstab(x > 0, y, levels=([0, 1], [0, 1])).count for x in X.T)
+    return np.array([stats.fisher_exact(table).pvalue for table in tables])
+
+
+def chi_squared(X, y, **_):
+    return np.array([stats.chi2_contingency(pd.crosstab(X[name], y)).pvalue for name in X])
+
+
+def linear_model(X, y, groups=None, adjust=None):
+    """Each column's sum of squares for the target, its residual variance, and both freedoms.
+
+    Groups are fixed effects, and rows that lack a covariate or the cell are left out.
+    """
+    X, y = np.asarray(X, float), np.asarray(y)
+    design = pd.DataFrame(adjust, index=range(len(y))).assign(one=1.0)
+    if groups is not None:
+        design["group"] = pd.Categorical(groups)
+    complete = design.notna().all(axis=1).to_numpy()
+    small = pd.get_dummies(design).to_numpy(float)
+    large = np.c_[small, y if y.dtype.kind == "f" else pd.get_dummies(y).to_numpy(float)]
+    found = np.full((4, X.shape[1]), np.nan)
+    patterns, which = np.unique(~np.isnan(X) & complete[:, None], axis=1, return_inverse=True)
+    for i, rows in enumerate(patterns.T):
+        cells, fits = X[rows][:, which.ravel() == i], []
+        for columns in (small[rows], large[rows]):
+            slopes, _, rank, _ = np.linalg.lstsq(columns, cells)
+            fits.append((((cells - columns @ slopes) ** 2).sum(axis=0), rank))
+        (before, low), (after, high) = fits
+        if high > low and rows.sum() > high:
+            parts = before - after, after / (rows.sum() - high), high - low, rows.sum() - high
+            found[:, which.ravel() == i] = np.broadcast_arrays(*parts)
+    return found
+
+
+def linear_test(X, y, **design):
+    explained, variance, contrasts, freedom = linear_model(X, y, **design)
+    return np.nan_to_num(stats.f.sf(explained / contrasts / variance, contrasts, freedom), nan=1)
+
+
+def moderated_test(X, y, **design):
+    """Smyth's (2004) moderated F."""
+    explained, variance, contrasts, freedom = linear_model(X, y, **design)
+    logs = np.log(variance) - special.digamma(freedom / 2) + np.log(freedom / 2)
+    scatter = np.nanvar(logs, ddof=1) - np.nanmean(special.polygamma(1, freedom / 2))
+    half = optimize.brentq(lambda x: special.polygamma(1, x) - max(scatter, 1e-6), 1e-3, 1e7)
+    prior = np.exp(np.nanmean(logs) + special.digamma(half) - np.log(half))
+    variance = (2 * half * prior + freedom * variance) / (2 * half + freedom)
+    ratio = explained / contrasts / variance
+    return np.nan_to_num(stats.f.sf(ratio, contrasts, freedom + 2 * half), nan=1)
+
+
+def on_logs(test):
+    return lambda X, y, **design: test(np.log(X), y, **design)
+
+
+def on_means(test):
+    """The test on the means of each group's rows of each class: a pseudobulk analysis."""
+
+    def tested(X, y, groups):
+        means = pd.DataFrame(X).groupby([groups, y]).mean()
+        units, labels = (means.index.get_level_values(level).to_numpy() for level in (0, 1))
+        return test(
+            means.to_numpy(), labels, groups=None if units.max() + 1 == len(units) else units
+        )
+
+    return tested
+
+
+def cluster_robust(X, y, groups):
+    """The slope of the target on each column, with its sandwich variance by group."""
+    X, y = np.asarray(X, float) - np.mean(X, axis=0), y - y.mean()
+    slopes = y @ X / (X**2).sum(axis=0)
+    sums = pd.DataFrame(X * (y[:, None] - X * slopes)).groupby(groups).sum().to_numpy()
+    return 2 * stats.t.sf(np.abs(y @ X) / np.sqrt((sums**2).sum(axis=0)), len(sums) - 1)
+
+
+def counts_test(X, y, counts, **design):
+    """The moderated F of log counts, at depths that are the median of ratios."""
+    logs = np.log(X + 0.5)
+    common = logs[:, (X > 0).all(axis=0)]
+    logs -= np.median(common - common.mean(axis=0), axis=1)[:, None]
+    enough, p_values = (X >= 10).sum(axis=0) >= np.bincount(y).min(), np.full(X.shape[1], np.nan)
+    p_values[enough] = moderated_test(logs[:, enough], y, **design)
+    return p_values
