@@ -114,3 +114,19 @@ def show(rows: Iterable[Row]) -> None:
     for row in rows:
         verdict = {True: ": met", False: ": **missed**", None: ""}[row.met]
         print(f"| {' | '.join(row[:5])}{verdict} |", flush=True)
+
+
+def mean_and_error(values, digits: int = 3) -> str:
+    error = np.std(values, ddof=1) / np.sqrt(len(values))
+    return f"{np.mean(values):.{digits}f} ± {error:.{digits}f}"
+
+
+def show_parts(*parts: Callable[[], Iterable[tuple]]) -> None:
+    """Print as Markdown tables the parts that the command line names, or all."""
+    for part in parts:
+        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
+            for number, line in enumerate(part()):
+                print(f"| {' | '.join(map(str, line))} |", flush=True)
+                if number == 0:
+                    print("|---" * len(line) + "|")
+            print()

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from _harness import mean_and_error, show_parts
 from scipy.stats import false_discovery_control
 from sklearn.feature_selection import f_classif
 
@@ -33,11 +34,6 @@ _TABLES = {
 Line = tuple[object, ...]
 
 
-def _mean(values: Any, digits: int = 3) -> str:
-    error = np.std(values, ddof=1) / np.sqrt(len(values))
-    return f"{np.mean(values):.{digits}f} ± {error:.{digits}f}"
-
-
 def _tables(make: Callable, n_runs: int, *shape: Any) -> Iterator[tuple[Any, Any, dict]]:
     for run in range(n_runs):
         X, y, options = make(np.random.default_rng([run, *make.__name__.encode()]), *shape)
@@ -51,9 +47,9 @@ def _masks(make: Callable, n_runs: int, shape: tuple, method: str, **cut: Any) -
 
 def fdr() -> Iterator[Line]:
     yield "Table", "Method", "False share, no true feature", "False share, 10 true", "Found of 10"
-    cases = [(name, "auto") for name in _TABLES]
-    cases += [("Mixed kinds, missing cells", method) for method in ("lr", "info_gain")]
-    cases.append(("10:1 classes, skewed columns", "nb"))
+    cases = [(name, "lr" if name == "Numeric target" else "nb") for name in _TABLES]
+    cases += [("Correlated columns (0.7)", "auto")]
+    cases += [("Mixed kinds, missing cells", method) for method in ("auto", "lr", "info_gain")]
     all_noise, all_shares = [], []
     for name, method in cases:
         noise = _masks(_TABLES[name], 100, (50, 0), method, fdr=0.1).any(axis=1)
@@ -61,8 +57,14 @@ def fdr() -> Iterator[Line]:
         shares = [simulations.false_share(mask, 10) for mask in masks]
         all_noise.extend(noise)
         all_shares.extend(shares)
-        yield name, method, _mean(noise, 2), _mean(shares), f"{masks[:, :10].sum(1).mean():.1f}"
-    yield "All", "", _mean(all_noise), _mean(all_shares), ""
+        yield (
+            name,
+            method,
+            mean_and_error(noise, 2),
+            mean_and_error(shares),
+            f"{masks[:, :10].sum(1).mean():.1f}",
+        )
+    yield "All", "", mean_and_error(all_noise), mean_and_error(all_shares), ""
 
 
 def power() -> Iterator[Line]:
@@ -86,7 +88,7 @@ def other_cuts() -> Iterator[Line]:
             _masks(simulations.correlated, 150, (100, n_true), "anova", **cut) for n_true in (0, 10)
         )
         name = "`{}={}`".format(*next(iter(cut.items())))
-        false = _mean(noise.any(axis=1), 2), _mean(masks[:, 10:].any(axis=1), 2)
+        false = mean_and_error(noise.any(axis=1), 2), mean_and_error(masks[:, 10:].any(axis=1), 2)
         yield name, *false, f"{masks[:, :10].sum(axis=1).mean():.1f}"
 
 
@@ -129,10 +131,4 @@ def coverage() -> Iterator[Line]:
 
 
 if __name__ == "__main__":
-    for part in (fdr, power, other_cuts, noise, coverage):
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            for number, line in enumerate(part()):
-                print(f"| {' | '.join(map(str, line))} |", flush=True)
-                if number == 0:
-                    print("|---" * len(line) + "|")
-            print()
+    show_parts(fdr, power, other_cuts, noise, coverage)

@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import pandas as pd
-from _harness import Row, command, duration, extra_megabytes, gaussian, seconds, show, within
+from _harness import Row, command, extra_megabytes, gaussian, seconds, show, within
 from sklearn.feature_selection import mutual_info_classif
 
 import featrank as fr
@@ -40,11 +40,11 @@ def rows() -> Iterator[Row]:
         yield row("stability, 100 resamples and the shuffled ones", fr.stability, X, method, 0.25)
         yield row("select(fdr=0.05), 200 true features", fr.select, X, method, 0.25)
     yield row("stability, 100 resamples and the shuffled ones", fr.stability, X, "auto", 1)
-    yield row("select(fdr=0.05), 200 true features", fr.select, X, "auto")
+
     lone = gaussian(200, 20_000, seed=1)[0]
     lone[:, 0] += y
-    yield row("select(fdr=0.05), one true feature", fr.select, lone, "lr", 0.25)
-    yield row("select(fwer=0.05)", fr.select, X, "lr", fwer=0.05)
+    yield row("select(fdr=0.05), one true feature", fr.select, lone, "info_gain", 0.25)
+    yield row("select(fwer=0.05)", fr.select, X, "info_gain", fwer=0.05)
 
     taken = once(lambda: fr.Selector("info_gain", n_jobs=2).fit_transform(X, y))
     yield within("Selector('info_gain').fit_transform, 200 x 20,000", taken, *peer, 0.25)
@@ -53,10 +53,6 @@ def rows() -> Iterator[Row]:
         pd.DataFrame(X).add_prefix("x").assign(target=y).to_parquet(path)
         taken = once(command("select", path, "--method", "info_gain", "--jobs", 2))
     yield within("featrank select --method info_gain, from Parquet", taken, *peer)
-
-    tall = gaussian(500_000, 20)
-    taken = once(lambda: fr.select(*tall, "lr", n_jobs=2))
-    yield Row("select(fdr=0.05), lr, 500,000 x 20", duration(taken), "", "")
 
     few, many = (
         extra_megabytes(_SETUP, f"fr.stability(X, y, 'info_gain', n_resamples={n}, n_jobs=2)")[0]

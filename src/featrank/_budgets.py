@@ -33,6 +33,7 @@ REPARSED_COLUMNS = 100  # their footers are quick enough to parse again for each
 CELL_BYTES, COUNTED_CELL_BYTES, FITTED_CELL_BYTES = 16, 60, 130  # sorted and kept, or at work
 CLASS_ROW_BYTES, NUMBER_ROW_BYTES = 80, 150  # a row of a draw, by the kind of target
 SCORE_BYTES, COLUMN_BYTES = 64, 200  # a column under one draw, and in the result
+NULL_ROW_BYTES, NULL_CELL_BYTES = 300, 22  # a row under a design, and each of its columns there
 LEARNED_CELL_BYTES = 40  # as read, split and encoded, and a learner's copies
 RANK_BYTES, SKETCH_BYTES = 24, 3000  # a cell and a column, when redundancy is measured
 FOOTER_GROWTH, PARQUET_COLUMN_BYTES, LEVEL_BYTES = 10, 4000, 300  # parsed by pyarrow

@@ -13,38 +13,43 @@ def _classes(X, y):
 
 
 def f_test(X, y, **_):
+    """F-test."""
     return stats.f_oneway(*_classes(X, y)).pvalue
 
 
 def rank_test(X, y, **_):
-    classes = _classes(X, y)
-    if len(classes) == 2:
-        return stats.mannwhitneyu(*classes, nan_policy="omit").pvalue
-    return stats.kruskal(*classes).pvalue
+    """Mann-Whitney."""
+    return stats.mannwhitneyu(*_classes(X, y)).pvalue
 
 
 def variance_test(X, y, **_):
+    """Bartlett."""
     return stats.bartlett(*_classes(X, y), axis=0).pvalue
 
 
 def welch_test(X, y, **_):
+    """Welch."""
     return stats.ttest_ind(*_classes(X, y), equal_var=False).pvalue
 
 
 def signed_rank_test(X, y, **_):
+    """Signed ranks."""
     return stats.wilcoxon(*_classes(X, y)).pvalue
 
 
 def spearman(X, y, **_):
+    """Spearman."""
     return np.array([stats.spearmanr(x, y).pvalue for x in np.transpose(X)])
 
 
 def fisher(X, y, **_):
+    """Fisher."""
     tables = (stats.contingency.crosstab(x > 0, y, levels=([0, 1], [0, 1])).count for x in X.T)
     return np.array([stats.fisher_exact(table).pvalue for table in tables])
 
 
 def chi_squared(X, y, **_):
+    """Chi-squared."""
     return np.array([stats.chi2_contingency(pd.crosstab(X[name], y)).pvalue for name in X])
 
 
@@ -75,12 +80,13 @@ def linear_model(X, y, groups=None, adjust=None):
 
 
 def linear_test(X, y, **design):
+    """Linear model."""
     explained, variance, contrasts, freedom = linear_model(X, y, **design)
     return np.nan_to_num(stats.f.sf(explained / contrasts / variance, contrasts, freedom), nan=1)
 
 
 def moderated_test(X, y, **design):
-    """Smyth's (2004) moderated F."""
+    """Moderated F (Smyth, 2004)."""
     explained, variance, contrasts, freedom = linear_model(X, y, **design)
     logs = np.log(variance) - special.digamma(freedom / 2) + np.log(freedom / 2)
     scatter = np.nanvar(logs, ddof=1) - np.nanmean(special.polygamma(1, freedom / 2))
@@ -92,7 +98,11 @@ def moderated_test(X, y, **design):
 
 
 def on_logs(test):
-    return lambda X, y, **design: test(np.log(X), y, **design)
+    def tested(X, y, **design):
+        return test(np.log(X), y, **design)
+
+    tested.__doc__ = f"{test.__doc__[:-1]} of logs."
+    return tested
 
 
 def on_means(test):
@@ -105,11 +115,12 @@ def on_means(test):
             means.to_numpy(), labels, groups=None if units.max() + 1 == len(units) else units
         )
 
+    tested.__doc__ = f"{test.__doc__[:-1]} of means."
     return tested
 
 
 def cluster_robust(X, y, groups):
-    """The slope of the target on each column, with its sandwich variance by group."""
+    """Cluster-robust slope."""
     X, y = np.asarray(X, float) - np.mean(X, axis=0), y - y.mean()
     slopes = y @ X / (X**2).sum(axis=0)
     sums = pd.DataFrame(X * (y[:, None] - X * slopes)).groupby(groups).sum().to_numpy()
@@ -117,7 +128,7 @@ def cluster_robust(X, y, groups):
 
 
 def counts_test(X, y, counts, **design):
-    """The moderated F of log counts, at depths that are the median of ratios."""
+    """Moderated F, at the median of ratios."""
     logs = np.log(X + 0.5)
     common = logs[:, (X > 0).all(axis=0)]
     logs -= np.median(common - common.mean(axis=0), axis=1)[:, None]

@@ -174,7 +174,7 @@ def _refuse_missing(values: np.ndarray, what: str, remedy: str) -> None:
 def _factorize(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sorted distinct values, and each row's position among them."""
     if values.dtype.kind in "biuf":
-        labels = np.unique(values)
+        labels = np.unique(values, return_counts=True)[0]  # so it sorts, which beats hashing
         return labels, np.searchsorted(labels, values)
     import pandas as pd
 

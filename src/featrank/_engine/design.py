@@ -5,12 +5,14 @@ from typing import Any
 
 import numpy as np
 
+from featrank import _budgets as budgets
 from featrank._data.counts import LogCounts, looks_like_counts, measure_depths
 from featrank._data.covariates import Covariate
 from featrank._data.design import Design
 from featrank._data.tables import Table
 from featrank._data.target import Target
 from featrank._errors import InputError, listing
+from featrank._parallel import Memory
 from featrank._text import counted
 
 
@@ -60,6 +62,16 @@ def as_measured(
         )
     depth = Covariate("depth", np.log(depths.sizes)) if depths.shallow else None
     return LogCounts(table, depths), replace(design, depth=depth), notes
+
+
+def check_room(design: Design, target: Target, memory: Memory) -> None:
+    """Refuse a design whose null models, which hold dense columns, would not fit."""
+    if not design.plain:
+        numbers = sum(not one.nominal for one in design.covariates) + (design.depth is not None)
+        columns = 7 * numbers + len(design.covariates) + 2 * max(len(target.classes) - 1, 1)
+        needed = len(target.values) * (budgets.NULL_ROW_BYTES + budgets.NULL_CELL_BYTES * columns)
+        remedy = "Allow more, adjust for fewer covariates, or use part of the rows."
+        memory.require_overhead(needed, "Allowing for the groups and covariates", remedy)
 
 
 def smallest_class(target: Target, weights: np.ndarray) -> int:

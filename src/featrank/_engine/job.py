@@ -14,7 +14,7 @@ from featrank._data.design import Design
 from featrank._data.tables import Table
 from featrank._data.target import Target, as_groups, as_target, as_weights, with_positive
 from featrank._docstrings import Documented, takes
-from featrank._engine.design import as_measured, complete_rows, design_settings
+from featrank._engine.design import as_measured, check_room, complete_rows, design_settings
 from featrank._engine.engine import Engine, Visit
 from featrank._engine.inputs import located
 from featrank._engine.method import BaseMethod, Scores
@@ -114,6 +114,7 @@ def prepare(X: Any, y: Any, keywords: Mapping[str, Any], *, keep_sorted: bool = 
         check_leaves_target(covariate, target, np.flatnonzero(weights))
     design = Design(groups, covariates, options.counts, positive=options.positive is not None)
     table, design, measured = as_measured(table, design, target, weights)
+    check_room(design, target, memory)
     cv = options.cv
     if cv is not None:
         cv = as_folds(cv, target.values.astype(int) if target.classes else target.values, groups)

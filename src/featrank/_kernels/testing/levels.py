@@ -4,7 +4,7 @@ import numpy as np
 
 from featrank._kernels.core.jit import Array, step
 from featrank._kernels.testing.null import NullModel
-from featrank._kernels.testing.tails import calibrated, in_doubt
+from featrank._kernels.testing.tails import as_share, deviate, in_doubt
 from featrank._kernels.testing.target import CALIBRATED, SHARE, Column, Scratch, explained
 
 RARE_LEVEL, MANY_ROWS = 3, 50  # among many rows, smaller levels count as one
@@ -100,7 +100,7 @@ def _tamed(correlation: float, p: float, c: int, model: NullModel, bins: Array) 
         for b in range(2, bins.shape[1]):
             bins[1, b] = 0.0
         law = model.law.values[c], model.law.chances[c]
-        share = min(share, calibrated(share, rows, 0.0, 0.0, bins, law))
+        share = min(share, as_share(deviate(share, rows, 0.0, 0.0, bins, law), rows))
     return float(np.sign(correlation) * np.sqrt(share))
 
 

@@ -14,6 +14,7 @@ from featrank._kernels.core.jit import Array, as_unsigned, step
 
 BINS = 64  # of a column's scores; what binning loses of their variance counts as normal
 FEW_ROWS = 24
+_LITTLE = 0.02  # of the variance lost, with which the bins still bound the sum
 _TELLING = 1.6  # a deviate below which no decision rests on the law
 _TOLERATED = 0.1  # the t law's relative error, by Edgeworth's series
 SKEW, KURTOSIS, STEP = range(3)
@@ -71,22 +72,47 @@ def bin_scores(scores: Array, weights: Array, rows: float, sign: float, bins: Ar
 
 
 @step
-def calibrated(
-    share: float, rows: float, gap: float, lost: float, bins: Array, law: Support
-) -> float:
-    """The squared correlation to which the t law gives the chance that `share` really has.
+def deviate(share: float, rows: float, gap: float, lost: float, bins: Array, law: Support) -> float:
+    """The normal deviate that is as rare as this squared correlation, on the side of `bins`.
 
-    `bins` and `lost` are from `bin_scores`. `gap` is the step of the sum, if it moves in steps.
+    Those and `lost` are from `bin_scores`. `gap` is the step of the sum, if it moves in steps.
     """
     goal = rows * np.sqrt(share) - gap / 2
-    if lost < 0.02:
+    if lost < _LITTLE:
         goal = min(goal, 0.995 * _largest(bins, law[0], law[1]))
     if goal < 0.5 * np.sqrt(rows):
-        return max(goal, 0.0) ** 2 / rows**2
-    z = max(_deviate(goal, rows, gap, lost * rows, bins, law), 0.0)
+        return float(max(goal, 0.0) / np.sqrt(rows))
+    return max(_saddlepoint(goal, rows, gap, lost * rows, bins, law), 0.0)
+
+
+@step
+def can_reach(
+    share: float, rows: float, gap: float, lost: float, bins: Array, law: Support
+) -> bool:
+    return bool(
+        lost >= _LITTLE or rows * np.sqrt(share) - gap / 2 <= _largest(bins, law[0], law[1])
+    )
+
+
+@step
+def on_both_sides(near: float, far: float) -> float:
+    """The deviate whose two tails hold what lies beyond these two. A lopsided sum has one tail."""
+    if not near < far:
+        return near
+    if near > 25:  # where the tails underflow
+        return near + np.log(2 / (1 + np.exp((near * near - far * far) / 2))) / near
+    chance, z = (math.erfc(near / np.sqrt(2)) + math.erfc(far / np.sqrt(2))) / 2, near
+    for _ in range(4):
+        tails = math.erfc(z / np.sqrt(2))
+        z += np.log(tails / chance) * tails * np.sqrt(np.pi / 2) * np.exp(z * z / 2)
+    return z
+
+
+@step
+def as_share(z: float, rows: float) -> float:
+    """The squared correlation that is as rare under the t law, by Wallace's approximation."""
     freedom = max(rows - 2, 1.0)
-    deviance = z * z * (freedom + 0.3) / (freedom * (freedom - 0.2))  # Wallace's, inverted
-    return -math.expm1(-deviance)
+    return -math.expm1(-z * z * (freedom + 0.3) / (freedom * (freedom - 0.2)))
 
 
 @step
@@ -132,7 +158,7 @@ def _cumulants(s: float, t: float, bins: Array, law: Support) -> tuple[float, ..
 
 
 @step
-def _deviate(
+def _saddlepoint(
     goal: float, rows: float, gap: float, normal: float, bins: Array, law: Support
 ) -> float:
     """The normal deviate of a sum of products of at least `goal`, by Newton's damped method."""
@@ -160,4 +186,4 @@ def _deviate(
     root, half = np.sqrt(2 * gain), min(t * gap / 2, 30.0)
     slope = t * np.sqrt(determinant / rows) * (np.sinh(half) / half if half > 0 else 1.0)
     # At the edge of the possible the slope vanishes, while the chance tends to that of one layout.
-    return root + np.log(max(slope, 1 / np.sqrt(rows)) / root) / root
+    return min(root + np.log(max(slope, 1 / np.sqrt(rows)) / root) / root, root + 1)

@@ -7,7 +7,16 @@ import numpy as np
 from featrank._kernels.core.jit import Array, fused, step
 from featrank._kernels.core.lanes import DOUBLES, load, store
 from featrank._kernels.testing.null import Fit, NullModel, dot
-from featrank._kernels.testing.tails import STEP, bin_scores, calibrated, in_doubt
+from featrank._kernels.testing.tails import (
+    STEP,
+    Support,
+    as_share,
+    bin_scores,
+    can_reach,
+    deviate,
+    in_doubt,
+    on_both_sides,
+)
 
 # Of a term: the share of it that the target explains; that share as the F law must see it; by how
 # much the groups' sums vary more than the rows imply; and the least they can, by the term alone.
@@ -75,18 +84,38 @@ def against_target(
             share, sign = min(correlations[c] ** 2, 1.0), np.sign(correlations[c])
             before += share
             if in_doubt(share, rows, (shape[1], shape[2], shape[3]), model.law.shape[c]):
-                lost = bin_scores(own[:n], weights, rows, sign, scratch.bins)
                 law, gap = (model.law.values[c], model.law.chances[c]), model.law.shape[c, STEP]
-                share = calibrated(share, rows, shape[3] * gap, lost, scratch.bins, law)
+                found = correlations[c], rows, shape[3] * gap
+                share = _calibrated(own[:n], weights, found, law, scratch.bins)
             after += min(share, correlations[c] ** 2)
             correlations[c] = sign * np.sqrt(share)
         # A design can tie contrasts together, and whitening would magnify any change to one.
         tied = len(sums) > 1 and not len(model.classes)
         out[CALIBRATED] = plain * after / before if tied else explained(correlations, model, fit)
+    if len(sums) > 1:  # raised one by one, contrasts could add up to more than there is
+        out[CALIBRATED] = min(out[CALIBRATED], plain)
     if len(model.clusters):
         _across_clusters(own, model, fit, scratch, out)
         out[EXCESS] /= max(shape[0] * (1 - plain), 1e-300) / max(rows - 2, 1.0)
         out[LEAST_EXCESS] /= shape[0] / (rows - 1)
+
+
+@step
+def _calibrated(
+    scores: Array, weights: Array, found: tuple[float, float, float], law: Support, bins: Array
+) -> float:
+    """The share to which the t law gives the chance that a correlation really has."""
+    correlation, rows, gap = found
+    share, near, far = min(correlation**2, 1.0), 0.0, np.inf
+    for sign in (np.sign(correlation), -np.sign(correlation)):
+        lost = bin_scores(scores, weights, rows, sign, bins)
+        if sign * correlation > 0:
+            near = deviate(share, rows, gap, lost, bins, law)
+            if not gap:
+                return as_share(near, rows)
+        elif can_reach(share, rows, gap, lost, bins, law):
+            far = deviate(share, rows, gap, lost, bins, law)
+    return as_share(on_both_sides(near, far), rows)
 
 
 @fused

@@ -64,7 +64,7 @@ def correlate(
         if distinct < 2 or fit.freedom[0] < 2:
             continue
         column = Column(block.rows, column.offsets, known, zero, partial, fit)
-        continuous = distinct > 2 and (largest <= whole / 4 or 2 * distinct > whole)
+        continuous = distinct > 3 and (largest <= whole / 4 or 2 * distinct > whole)
         facts[j, FREEDOM], facts[j, CONTINUOUS] = fit.freedom[0], continuous
         if _of_values(column, block.values[first:], model, scratch, terms[j, VALUES], facts[j]):
             untied = not len(model.unit) and distinct == block.n_rows
@@ -133,7 +133,8 @@ def _without_missing(column: Column, model: NullModel, scratch: Scratch, out: Ar
     for g in range(column.n_groups):
         scores[g] = g == last
     store(scores, column.n_groups, splat(0.0))
-    _prepare(column, model, MISSING, own, scratch)
+    rate = _prepare(column, model, MISSING, own, scratch)
+    shape[3] = 1 / np.sqrt(rate * (1 - rate))
     if shape[0]:
         against_target(column, model, own, shape, scratch, out)
     rows = column.rows[column.offsets[last] : column.offsets[last + 1]]

@@ -99,22 +99,27 @@ def _choose(cases: Cases, case: int, terms: Array, n: int) -> tuple[int, float]:
     return best, lead
 
 
+@step
+def _fit(cases: Cases, case: int, u: Array, terms: Array) -> tuple[int, float]:
+    """Write a case's ranks and polynomials, and `_choose` among those."""
+    _, weight, mass, n = values_of(cases.train, case)
+    _mid_ranks(weight, n, u)
+    _expand(u, weight, mass, n, DEGREES[-1], terms)
+    return _choose(cases, case, terms, n)
+
+
 @bare_kernel
-def predict_smooth(
-    cases: Cases, wanted: Array, numeric: bool, u: Array, terms: Array, out: Array
-) -> None:
+def predict_smooth(cases: Cases, numeric: bool, u: Array, terms: Array, out: Array) -> None:
     """The fitted rate or mean, with ranks interpolated between training values.
 
     For a numeric target, a straight line in x itself stands in where it explains as much.
     `u` is scratch, a vector longer than the longest case.
     """
     for case in range(cases.n_cases):
-        if not wanted[case] or cases.kind[case] != MODEL:
+        if cases.kind[case] != MODEL:
             continue
         x, weight, mass, n = values_of(cases.train, case)
-        _mid_ranks(weight, n, u)
-        _expand(u, weight, mass, n, DEGREES[-1], terms)
-        degree, lead = _choose(cases, case, terms, n)
+        degree, lead = _fit(cases, case, u, terms)
         first, end = cases.test.start[case], cases.test.end[case]
         if numeric:
             whole, whole_mass, offset, variance, covariance = moments(x, weight, mass, n)
@@ -133,6 +138,16 @@ def predict_smooth(
             along = where(along < 0.0, 0.0, where(along > 1.0, 1.0, along))
             rank = low_rank + along * (take(u, above) - low_rank)
             store(out, q, snapped(_evaluate(terms, degree, rank)[0]))
+
+
+@bare_kernel
+def fit_smooth(cases: Cases, wanted: Array, u: Array, terms: Array, out: Array) -> None:
+    """As `predict_smooth` of a rate, for test values that are the training values."""
+    for case in range(cases.n_cases):
+        if wanted[case] and cases.kind[case] == MODEL:
+            degree, first = _fit(cases, case, u, terms)[0], cases.test.start[case]
+            for i in range(0, cases.test.end[case] - first, DOUBLES):
+                store(out, first + i, snapped(_evaluate(terms, degree, load(u, i))[0]))
 
 
 @bare_kernel
@@ -174,9 +189,7 @@ def assess_smooth(cases: Cases, ranked: bool, u: Array, terms: Array, found: Arr
         else:
             explained = 0.0
             if cases.kind[case] == MODEL and ranked:
-                _mid_ranks(weight, n, u)
-                _expand(u, weight, mass, n, DEGREES[-1], terms)
-                degree, further = _choose(cases, case, terms, n)
+                degree, further = _fit(cases, case, u, terms)
                 explained = terms[degree, _EXPLAINED]
                 simple = (_rank_sum((u, weight, mass, n), prior, known, absent) / variance) ** 2
             elif cases.kind[case] == MODEL:

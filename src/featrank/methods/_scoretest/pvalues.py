@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from featrank._kernels.testing import terms as kinds
+from featrank._kernels.testing.tails import STEP
 from featrank._kernels.testing.target import CALIBRATED, EXCESS, LEAST_EXCESS, SHARE
 from featrank._order import benjamini_hochberg
 from featrank.methods._scoretest.moderation import (
@@ -31,6 +32,7 @@ _LEAST_OF_PRIOR = 0.05  # so that a lone feature of another shape can still be f
 
 # Standard errors by which residuals are skewed or heavy-tailed: suspect, and beyond doubt.
 _SUSPECT, _ODD = 2.2, 5.0
+_ORDERS = np.arange(1.0, FEW_FREEDOM + 1).cumprod()  # of the rows, by their degrees of freedom
 _FEWEST_FOR_WELCH = 10  # rows in a class
 _MOSTLY, _HARMLESS_SKEW = 0.8, 0.03
 
@@ -76,6 +78,7 @@ def _of_terms(null: Null, found: Statistics, robust: bool, counts: bool) -> Verd
     """P-values as (terms, columns)."""
     terms, facts, contrasts = found.terms.copy(), found.facts.T, null.contrasts
     trusted = _follow_the_t_law(null, facts, robust, counts)
+    trusted &= terms[:, kinds.VALUES, SHARE] < 1 - 1e-12  # no normal column fits so well
     ranked = ~trusted & ~np.isnan(terms[:, kinds.SHIFT, SHARE])
     terms[ranked, kinds.VALUES] = terms[ranked, kinds.SHIFT]
     terms[trusted, kinds.VALUES, CALIBRATED] = terms[trusted, kinds.VALUES, SHARE]
@@ -84,41 +87,60 @@ def _of_terms(null: Null, found: Statistics, robust: bool, counts: bool) -> Verd
     chances, shrunk = np.full((len(_PRIOR), len(terms)), np.nan), False
     for out, term in zip(chances, _PRIOR, strict=True):
         some = np.flatnonzero(~np.isnan(terms[:, term, SHARE]))
-        share, excess, least = (
-            terms[some, term, part] for part in (CALIBRATED, EXCESS, LEAST_EXCESS)
+        own, share, freedom = (
+            terms[some, term],
+            terms[some, term, CALIBRATED],
+            facts[kinds.FREEDOM, some],
         )
-        freedom, (levels, dimensions) = facts[kinds.FREEDOM, some], np.ones((2, len(some)))
+        levels = dimensions = np.ones(len(some))
         if term == kinds.VALUES:
             levels, dimensions = facts[kinds.LEVELS, some], found.dimensions[some]
         elif term == kinds.MISSING:
             freedom = np.full(len(some), null.model.fit.freedom[0])
-        ratio, left = f_ratio(share, contrasts, levels, freedom)
-        few = trusted[some] & (left <= MOST_FREEDOM)
-        if term == kinds.VALUES and robust and few.sum() >= FEWEST_COLUMNS:
+        ratio, left = _f_of(null, share, levels, freedom)
+        normal = trusted[some] & (term == kinds.VALUES and robust)
+        if (few := normal & (left <= MOST_FREEDOM)).sum() >= FEWEST_COLUMNS:
             squares, means = facts[kinds.LOG_SQUARES, some[few]], facts[kinds.MEAN, some[few]]
             ratio[few], left[few] = moderated_f(share[few], squares, left[few], means)
             ratio[few], shrunk = ratio[few] / contrasts, True
         if term > kinds.SHIFT:  # most are no better than chance, and not worth the special function
             ratio[ratio < 1] = 0
         left = np.minimum(left, null.most_freedom)
-        own = _tail(ratio, contrasts * levels, left)
-        if term == kinds.VALUES and robust and null.rate and not shrunk:
-            whole = np.flatnonzero(trusted[some] & (freedom == null.model.fit.freedom[0]))
-            own[whole] = _welch_if_better(
-                own[whole], share[whole], facts[kinds.LEAN, some[whole]], null
-            )
+        by_rows = _tail(ratio, contrasts * levels, left)
+        # Only under a normal law can anything be rarer than one order of the rows.
+        tiny = (freedom < FEW_FREEDOM) & ~(trusted[some] & (term == kinds.VALUES))
+        by_rows[tiny] = np.maximum(by_rows[tiny], 1 / _ORDERS[freedom[tiny].astype(np.intp)])
+        if null.rate and not shrunk:
+            whole = normal & (freedom == null.model.fit.freedom[0])
+            lean = facts[kinds.LEAN, some[whole]]
+            by_rows[whole] = _welch_if_better(by_rows[whole], share[whole], lean, null)
         # The rows' evidence counts only as far as the groups bear it out.
-        if (grouped := np.flatnonzero((excess > 0) & (left > 0))).size:
-            known = np.full(len(grouped), null.cluster_freedom)
-            logs, known = moderated(np.log(excess[grouped]), known)
-            known = np.minimum(known, left[grouped])
-            by_groups = _tail(ratio[grouped] / np.exp(logs), contrasts, known)
-            own[grouped] = np.maximum(own[grouped], by_groups)
-        if (bound := (least > 1) | (dimensions < levels)).any():
-            ratio, left = f_ratio(share / np.fmax(least, 1), contrasts, levels, freedom)
-            own[bound] = np.maximum(own, _tail(ratio, contrasts * dimensions, left))[bound]
-        out[some] = own
+        out[some] = np.maximum(by_rows, _by_groups(null, ratio, left, own[:, EXCESS]))
+        bound = (own[:, LEAST_EXCESS] > 1) | (dimensions < levels)
+        share = share[bound] / np.fmax(own[bound, LEAST_EXCESS], 1)
+        ratio, left = _f_of(null, share, levels[bound], freedom[bound])
+        by_term = _tail(ratio, contrasts * dimensions[bound], left)
+        out[some[bound]] = np.maximum(out[some[bound]], by_term)
     return Verdict(chances, shrunk)
+
+
+def _f_of(
+    null: Null, share: np.ndarray, levels: np.ndarray, freedom: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """As `f_ratio`. Small levels fit a tied target by luck, so they get Pearson's chi-squared."""
+    ratio, left = f_ratio(share, null.contrasts, levels, freedom)
+    if null.model.law.shape[:, STEP].any():
+        some = (levels > 1) & (left > 0)
+        ratio[some], left[some] = share[some] * freedom[some] / (null.contrasts * levels[some]), 1e7
+    return ratio, left
+
+
+def _by_groups(null: Null, ratio: np.ndarray, left: np.ndarray, excess: np.ndarray) -> np.ndarray:
+    """P-values by the variance of the groups' sums, or 0 where there are none."""
+    found, some = np.zeros(len(ratio)), np.flatnonzero((excess > 0) & (left > 0))
+    logs, known = moderated(np.log(excess[some]), np.full(len(some), null.cluster_freedom))
+    found[some] = _tail(ratio[some] / np.exp(logs), null.contrasts, np.minimum(known, left[some]))
+    return found
 
 
 def _welch_if_better(

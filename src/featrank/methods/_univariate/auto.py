@@ -23,9 +23,9 @@ class Smooth(SingleVariable):
     tasks = BOTH_TASKS
 
     def fill(self, batch: Batch, cases: Cases, positive: int, order_only: bool) -> bool:
-        everywhere, terms = np.ones(cases.n_cases, np.bool_), np.empty(smooth.TERMS_SHAPE)
+        terms = np.empty(smooth.TERMS_SHAPE)
         numeric, scratch = positive == NUMERIC, scratch_for(cases, 1)[0]
-        smooth.predict_smooth(cases, everywhere, numeric, scratch, terms, batch.predictions)
+        smooth.predict_smooth(cases, numeric, scratch, terms, batch.predictions)
         return False
 
 

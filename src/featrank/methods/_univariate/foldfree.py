@@ -135,7 +135,7 @@ def _lead(batch: Batch, cases: Cases) -> np.ndarray:
         # Sums of squares only approximate an AUC, so never claim more than the fit achieves.
         guesses, test = batch.predictions, cases.test
         terms = np.empty(smooth.TERMS_SHAPE)
-        smooth.predict_smooth(cases, flexible, False, scratch_for(cases, 1)[0], terms, guesses)
+        smooth.fit_smooth(cases, flexible, scratch_for(cases, 1)[0], terms, guesses)
         predict_rates(cases, False, guesses)
         achieved = curve_areas(guesses, test, False, flexible)
         square = np.fmax(square, np.minimum(square + further, (achieved - 0.5) ** 2))
