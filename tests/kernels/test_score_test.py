@@ -110,12 +110,13 @@ def test_the_excess_makes_blocks_a_paired_test_of_their_means():
 @pytest.mark.parametrize(
     ("n_rows", "n_cases", "n_flags"), [(2000, 40, 30), (200, 10, 20), (40, 20, 9)]
 )
-def test_the_tail_of_a_flag_is_the_hypergeometric(n_rows, n_cases, n_flags):
+def test_the_tail_of_a_flag_is_the_bounded_mid_p_of_the_hypergeometric(n_rows, n_cases, n_flags):
     hits = np.arange(3 + 4 * (n_rows == 40), min(n_cases, n_flags) + 1)
     rows = np.arange(n_rows)[:, None]
     X = 1.0 * ((rows < hits) | (rows >= n_rows - (n_flags - hits)))
     law = stats.hypergeom(n_rows, n_cases, n_flags)
-    exact = law.sf(hits - 1) + law.cdf(2 * law.mean() - hits)
+    whole, beyond = (law.sf(k - 1) + law.cdf(2 * law.mean() - k) for k in (hits, hits + 1))
+    exact = np.maximum((whole + beyond) / 2, 0.7 * whole)
     ratios = fr.select(X, rows[:, 0] < n_cases, "anova").p_values / exact
     assert (ratios[exact > 1e-12] > 0.8).all()
     assert (ratios[(exact > 1e-12) & (exact < 0.02)] < 1.6).all()

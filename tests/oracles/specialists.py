@@ -39,18 +39,22 @@ def signed_rank_test(X, y, **_):
 
 def spearman(X, y, **_):
     """Spearman."""
-    return np.array([stats.spearmanr(x, y).pvalue for x in np.transpose(X)])
+    return stats.pearsonr(stats.rankdata(X, axis=0), stats.rankdata(y)[:, None]).pvalue
 
 
 def fisher(X, y, **_):
     """Fisher."""
-    tables = (stats.contingency.crosstab(x > 0, y, levels=([0, 1], [0, 1])).count for x in X.T)
-    return np.array([stats.fisher_exact(table).pvalue for table in tables])
+    flags, hits = (X > 0).sum(axis=0), (X[y == 1] > 0).sum(axis=0)
+    chances = stats.hypergeom.pmf(np.arange(y.sum() + 1)[:, None], len(y), y.sum(), flags)
+    return (
+        (chances * (chances <= chances[hits, range(len(hits))] * (1 + 1e-9))).sum(axis=0).clip(0, 1)
+    )
 
 
 def chi_squared(X, y, **_):
     """Chi-squared."""
-    return np.array([stats.chi2_contingency(pd.crosstab(X[name], y)).pvalue for name in X])
+    tables = (stats.contingency.crosstab(x, y).count for x in X.to_numpy(int).T)
+    return np.array([stats.chi2_contingency(table).pvalue for table in tables])
 
 
 def linear_model(X, y, groups=None, adjust=None):

@@ -98,8 +98,9 @@ def test_rows_that_lack_a_covariate_are_left_out():
     ],
 )
 def test_unusable_covariates_are_refused_by_name(adjust, message):
-    with pytest.raises(fr.InputError, match=message):
-        fr.select(X, Y, adjust=adjust)
+    for study in (fr.rank, fr.select):
+        with pytest.raises(fr.InputError, match=message):
+            study(X, Y, adjust=adjust)
 
 
 def test_a_copy_of_a_covariate_says_nothing_beyond_it():

@@ -12,7 +12,6 @@ from featrank import _budgets as budgets
 from featrank._data.tables import ArrayTable, Columns, SparseTable, Table
 from featrank._errors import InputError
 from featrank._kernels.core.sorting import Block
-from featrank._parallel import check_interrupt
 from featrank._parallel.steps import spans
 
 ENOUGH = 10  # reads, from which a cell's logarithm says more of the gene than of the depth
@@ -23,13 +22,15 @@ _REFERENCE_GENES = 200, 2000  # the commonest, whose ratios have the least sampl
 _DOMINANT = 0.01  # of all reads: a gene with more would sway the totals
 
 
-def _sample(table: Table) -> np.ndarray:
-    """(columns, rows) from a few runs of numeric columns, spread over the table."""
+def _sample(table: Table) -> Iterator[np.ndarray]:
+    """(columns, rows) from each of a few runs of numeric columns, spread over the table."""
     numeric = np.flatnonzero(~table.categorical)
     wanted = min(budgets.GLANCED_COLUMNS, max(budgets.GLANCED_CELLS // table.n_rows, 128))
     rows = slice(None, None, max(table.n_rows // budgets.GLANCED_ROWS, 1))
-    runs = [run[: -(-wanted // 16)] for run in np.array_split(numeric, 16)]
-    return np.vstack([table.raw(run)[:, rows] for run in runs])
+    for run in np.array_split(numeric, 16):
+        run = run[: -(-wanted // 16)]
+        for span in spans(np.full(len(run), table.n_rows), budgets.SCANNED_CELLS):
+            yield table.raw(run[span])[:, rows].copy()
 
 
 def looks_like_counts(table: Table) -> bool:
@@ -37,9 +38,12 @@ def looks_like_counts(table: Table) -> bool:
     numeric = np.flatnonzero(~table.categorical)
     if len(numeric) < _FEWEST_GENES or not _are_whole(table.raw(numeric[:1])):
         return False
-    cells = _sample(table)
-    if not _are_whole(cells):
-        return False
+    parts = []
+    for part in _sample(table):
+        if not _are_whole(part):
+            return False
+        parts.append(part)
+    cells = np.vstack(parts)
     means, variances = cells.mean(axis=1), cells.var(axis=1)
     order = np.argsort(means)[np.count_nonzero(means == 0) :]
     if len(order) < _FEWEST_GENES / 2:
@@ -65,7 +69,6 @@ def _are_whole(cells: np.ndarray) -> bool:
 def _pieces(table: Table) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
     """Runs of columns, each with the rows, columns and values of its non-zero cells."""
     for span in spans(table.sizes() + 1, max(budgets.SCANNED_CELLS, table.load_cells)):
-        check_interrupt()
         part = table.loaded(span)
         if isinstance(part, SparseTable):
             stored = part.matrix.tocoo()
@@ -137,7 +140,7 @@ def measure_depths(table: Table, present: np.ndarray, smallest: int) -> Depths:
     if shallow:
         rule = f"a count in {_FEWEST_CELLS} rows"
         return Depths(reference, sizes, True, seen >= _FEWEST_CELLS, rule)
-    # Beyond ten rows, a gene need not show in all of a class (Chen, Lun and Smyth, 2016).
+    # Beyond ten rows, a gene need not show in all of a class.
     needed = max(2, min(smallest, int(10 + 0.7 * (smallest - 10))))
     for span, rows, columns, values in _pieces(table):
         reached = (values >= ENOUGH * sizes[rows]) & present[rows]
@@ -158,7 +161,7 @@ def depths_in_logs(table: Table) -> tuple[np.ndarray, float] | None:
         or table.n_rows > budgets.GLANCED_ROWS
     ):
         return None
-    cells = _sample(table)
+    cells = np.vstack(list(_sample(table)))
     floors = cells.min(axis=0)
     zeros = cells == floors
     if np.median(zeros.sum(axis=0)) < 3 or 2 * len(np.unique(floors)) <= len(floors):
@@ -170,7 +173,7 @@ def depths_in_logs(table: Table) -> tuple[np.ndarray, float] | None:
 
 
 def _steadiest(table: Table, genes: np.ndarray) -> Reference:
-    """Of these genes, those that keep closest to Anders and Huber's (2010) median of ratios.
+    """Of these genes, those that keep closest to Anders and Huber's median of ratios.
 
     Genes that all move one way pull a median with them, and that would make every other gene move
     the other way.
@@ -195,7 +198,7 @@ def _mode(values: np.ndarray) -> float:
 
 
 def log_counts(counts: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """log2 of twice a count plus a half, at the typical depth. Zeros stay zeros.
+    """log2 of twice (a count plus a half), at the typical depth. Zeros stay zeros.
 
     The half keeps the mean of the logarithm free of the depth. The second form is for the small
     counts of very deep rows, which the first would put below a zero.

@@ -109,7 +109,7 @@ class Draws:
     def balanced(self) -> Draws:
         """For a model that knows no covariates: draws in which they say nothing of the target.
 
-        Classes get Li, Morgan and Zaslavsky's (2018) overlap weights, and a numeric target is
+        Classes get Li, Morgan and Zaslavsky's overlap weights, and a numeric target is
         replaced by its residual.
         """
         return self._balanced if self.design.covariates else self

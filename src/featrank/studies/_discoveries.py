@@ -22,7 +22,7 @@ from featrank._resampling.periods import periods, serial_obstacle
 from featrank._text import counted
 from featrank.methods import Method
 from featrank.methods._base import ROBUST, check_adjusts
-from featrank.methods._scoretest.nulls import BETWEEN, ROWS, Null, by_row, nulls_of
+from featrank.methods._scoretest.nulls import BETWEEN, ROWS, Null, by_row, check_testable, nulls_of
 from featrank.methods._scoretest.scores import Beyond
 from featrank.methods._scoretest.test import ScoreTest, joined
 from featrank.studies._cuts import Kept
@@ -92,14 +92,7 @@ def _in_closed_form(job: Job, method: Method, rate: str, level: float, inspect: 
         draw = replace(draw, design=replace(design, covariates=covariates))
         notes.append("As cv is ordered in time, rows were compared only within each period.")
     test = ScoreTest(draw, method.closed_form == ROBUST)
-    if not test.nulls:
-        names = listing(covariate.name for covariate in draw.design.covariates)
-        units = "rows" if design.groups is None else "groups"
-        refuse_test(
-            f"beside {names}, the target does not vary or too few {units} are left"
-            if names
-            else f"there are too few {units}"
-        )
+    check_testable(draw, test.robust)
     scores, visits, facts = _one_pass(job, method, test, inspect)
     p_values, moderated = test.verdict(visits)
     if test.robust and design.counts is None:

@@ -1,7 +1,7 @@
 """The chance of a correlation under shuffling, where the t law would misstate it.
 
 That is with few rows, or where both sides are lopsided, as a rare class and a mostly zero column
-are. The chance is Skovgaard's (1987) double saddlepoint: rows draw their targets independently,
+are. The chance is Skovgaard's double saddlepoint: rows draw their targets independently,
 given that the targets keep their sum. For two classes that is exactly the permutation law.
 """
 
@@ -14,6 +14,7 @@ from featrank._kernels.core.jit import Array, as_unsigned, step
 
 BINS = 64  # of a column's scores; what binning loses of their variance counts as normal
 FEW_ROWS = 24
+_LEAST_OF_STEP = 0.7
 _LITTLE = 0.02  # of the variance lost, with which the bins still bound the sum
 _TELLING = 1.6  # a deviate below which no decision rests on the law
 _TOLERATED = 0.1  # the t law's relative error, by Edgeworth's series
@@ -185,5 +186,7 @@ def _saddlepoint(
         return 0.0
     root, half = np.sqrt(2 * gain), min(t * gap / 2, 30.0)
     slope = t * np.sqrt(determinant / rows) * (np.sinh(half) / half if half > 0 else 1.0)
+    # A mid-p, which is right on average where the whole step would waste power, but within a bound.
+    slope /= max((1 + np.exp(-2 * half)) / 2, _LEAST_OF_STEP)
     # At the edge of the possible the slope vanishes, while the chance tends to that of one layout.
     return min(root + np.log(max(slope, 1 / np.sqrt(rows)) / root) / root, root + 1)

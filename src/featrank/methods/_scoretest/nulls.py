@@ -14,19 +14,18 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from featrank._data.covariates import curves, expected, model_columns, normal_scores, widest_apart
+from featrank._errors import InputError, listing
 from featrank._kernels.core.lanes import DOUBLES, padded
 from featrank._kernels.testing.null import Fit, NullModel, fit_null, leave_residuals
-from featrank._kernels.testing.tails import KURTOSIS, SKEW, Law
+from featrank._kernels.testing.tails import Law
 from featrank._kernels.testing.target import TRUSTED_VARIANCE
 from featrank._resampling.draws import Draws
 
 ROWS, WITHIN, POOLED, BETWEEN = "rows", "rows within groups", "rows across groups", "groups"
 _UNITS_AN_INDEX = 100
-_STRAIGHT_UNITS = (
-    500  # from here, even the linear model would find a covariate's curve in a feature
-)
-_LAW_VALUES = 12
-_UNEVEN, _MATCHED = 1.1, 0.75
+_STRAIGHT_UNITS = 500  # from here, a linear model would find a covariate's curve in a feature
+_UNEVEN = 1.1  # by how much small groups must inflate the variance of a slope, to be allowed for
+_MATCHED = 0.75  # of the groups: with a case in more, they were built around their cases
 _DOUBT = 2.5  # standard errors
 _NONE, _NO_CODES, _NO_ROWS = np.empty(0), np.empty(0, np.uint32), np.empty((0, 0))
 
@@ -212,6 +211,18 @@ def nulls_of(draws: Draws, d: int, robust: bool) -> list[Null]:
     return known[d, robust]
 
 
+def check_testable(draws: Draws, robust: bool) -> None:
+    """Refuse draws of which none leaves a feature anything to explain."""
+    if not sum(len(nulls_of(draws, d, robust)) for d in range(len(draws))):
+        units = "rows" if draws.groups is None else "groups"
+        if names := listing(covariate.name for covariate in draws.design.covariates):
+            raise InputError(
+                f"No feature can be judged beside {names}: they fix the target, or leave too few "
+                f"{units}. Adjust for fewer."
+            )
+        raise InputError(f"There are too few {units} to tell a link from chance. More would help.")
+
+
 def by_row(null: Null) -> tuple[np.ndarray, np.ndarray]:
     """The target's residuals as (contrasts, rows), and each row's weight in the fit."""
     model, fit = null.model, null.model.fit
@@ -222,25 +233,6 @@ def by_row(null: Null) -> tuple[np.ndarray, np.ndarray]:
         return fit.residuals[:, :n_rows], fit.weights[:n_rows]
     members = model.classes == np.arange(len(fit.sizes))[:, None]
     return members - fit.sizes[:, None] / model.total, fit.weights[:n_rows]
-
-
-def with_law(null: Null, draw: Draws) -> Null:
-    """The null model with what p-values need: the law of the target's contrasts."""
-    model, fit, (rows, y, weights) = null.model, null.model.fit, draw.sample()
-    weights = model.share[rows] if null.kind == BETWEEN else weights
-    rates = np.bincount(y.astype(np.intp), weights) / weights.sum() if draw.n_classes else _NONE
-    if len(model.classes):
-        chances = np.c_[1 - rates, rates].clip(1e-9)
-        law = _law(np.tile([0.0, 1.0], (len(rates), 1)), chances)
-    else:
-        law = _law(*_binned(fit.residuals[:, fit.weights > 0]))
-    skew, kurtosis = np.abs(law.shape[np.flatnonzero(fit.squares)]).max(axis=0)[[SKEW, KURTOSIS]]
-    balanced = (
-        rates[rates > 0].min() >= rates.max() / 2 if len(rates) else skew < 0.7 and kurtosis < 2
-    )
-    rate = rates[1] if len(rates) == 2 and skew > 0.1 and not len(model.unit) else 0.0
-    model = model._replace(law=law)
-    return null._replace(model=model, skew=float(skew), balanced=bool(balanced), rate=float(rate))
 
 
 def _null(kind: str, model: NullModel) -> Null:
@@ -340,28 +332,3 @@ def _with_clusters(null: Null, groups: np.ndarray) -> Null:
     freedom = max(1 / max(concentration, 1e-300) - 1, 0.5)
     model = null.model._replace(clusters=groups.astype(np.uint32), leverage=leverage, drift=drift)
     return null._replace(model=model, cluster_freedom=float(freedom))
-
-
-def _binned(residuals: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's values and their chances, in a few bins. Short rows repeat their last value."""
-    values, chances = np.zeros((2, len(residuals), _LAW_VALUES))
-    for own, value, chance in zip(residuals, values, chances, strict=True):
-        own = own if np.ptp(own) else np.arange(2.0)  # the design fixes this class
-        bins = np.rint((own - own.min()) * ((_LAW_VALUES - 1) / np.ptp(own))).astype(np.intp)
-        sizes, sums = np.bincount(bins), np.bincount(bins, own)
-        used = np.flatnonzero(sizes)
-        value[:] = sums[-1] / sizes[-1]
-        value[: len(used)], chance[: len(used)] = sums[used] / sizes[used], sizes[used] / len(own)
-    width = np.count_nonzero(chances, axis=1).max()
-    return values[:, :width], chances[:, :width].copy()
-
-
-def _law(values: np.ndarray, chances: np.ndarray) -> Law:
-    values = values - (values * chances).sum(axis=1, keepdims=True)
-    values /= np.sqrt((values**2 * chances).sum(axis=1, keepdims=True))
-    skew, kurtosis = ((values**power * chances).sum(axis=1) for power in (3, 4))
-    mode = np.take_along_axis(values, chances.argmax(axis=1)[:, None], axis=1)
-    gap = np.where(values == mode, np.inf, np.abs(values - mode)).min(axis=1) * (
-        chances.max(axis=1) > 0.25
-    )
-    return Law(values, chances, np.c_[skew, kurtosis - 3, gap])

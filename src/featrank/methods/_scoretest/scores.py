@@ -15,7 +15,7 @@ from featrank._kernels.univariate.smooth import DEVIATIONS
 from featrank._resampling.draws import Draws
 from featrank.methods._base import BOTH_TASKS, ColumnMethod
 from featrank.methods._scoretest.moderation import FEW_FREEDOM, moderated_f
-from featrank.methods._scoretest.nulls import Null, by_row, nulls_of
+from featrank.methods._scoretest.nulls import Null, by_row, check_testable, nulls_of
 from featrank.methods._scoretest.statistics import Statistics, f_ratio, statistics
 from featrank.methods._scoretest.test import n_terms
 
@@ -60,8 +60,7 @@ class Beyond(ColumnMethod):
     tasks, adjusts = BOTH_TASKS, True
 
     def prepare(self, draws: Draws) -> None:
-        for d in range(len(draws)):
-            nulls_of(draws, d, self.robust)
+        check_testable(draws, self.robust)
 
     def score(self, block: Block, draws: Draws, details: bool) -> Scores:
         count = n_terms(draws, self.robust)

@@ -96,7 +96,7 @@ def _scratch(block: Block, model: NullModel) -> Scratch:
 def _rao_scott(block: Block, j: int, model: NullModel) -> tuple[float, float]:
     """By how much groups inflate a category's trace, and over how many dimensions that spreads.
 
-    These are Rao and Scott's (1984) corrections, from the residuals' sums by group and level.
+    These are Rao and Scott's corrections, from the residuals' sums by group and level.
     """
     from scipy.sparse import csr_array
 

@@ -12,8 +12,9 @@ from featrank._kernels.core.sorting import Block
 from featrank._kernels.testing.target import Scratch
 from featrank._kernels.testing.terms import LOG_SQUARES, MEAN, N_TERMS, SHIFT, VALUES
 from featrank._resampling.draws import Draws
+from featrank.methods._scoretest.laws import with_law
 from featrank.methods._scoretest.moderation import MOST_FREEDOM
-from featrank.methods._scoretest.nulls import Null, nulls_of, with_law
+from featrank.methods._scoretest.nulls import Null, nulls_of
 from featrank.methods._scoretest.pvalues import Verdict, p_values
 from featrank.methods._scoretest.statistics import Statistics, statistics
 
