@@ -42,12 +42,15 @@ def in_doubt(share: float, rows: float, own: Shape, other: Array) -> bool:
 
 
 @step
-def bin_scores(scores: Array, weights: Array, rows: float, sign: float, bins: Array) -> float:
+def bin_scores(
+    scores: Array, weights: Array, known: float, rows: float, sign: float, bins: Array
+) -> float:
     """Write the rising, standardised means of `sign * scores`, and how many of `rows` have each.
 
-    Unused bins come last, with no rows. Returns the share of the variance that lies within bins.
+    The scores are centred, and those of `known` rows; the others score 0. Unused bins come last,
+    with no rows. Returns the share of the variance that lies within bins.
     """
-    low, high, whole, first, second = np.inf, -np.inf, 0.0, 0.0, 0.0
+    low = high = whole = first = second = 0.0
     for i in range(len(scores)):
         if weights[i] > 0:
             low, high = min(low, sign * scores[i]), max(high, sign * scores[i])
@@ -61,6 +64,10 @@ def bin_scores(scores: Array, weights: Array, rows: float, sign: float, bins: Ar
             bins[1, as_unsigned(place + 0.5)] += weights[i]
             whole, first = whole + weights[i], first + weights[i] * place
             second += weights[i] * place * place
+    place, absent = -low * per_unit, whole * (rows / known - 1)
+    bins[0, as_unsigned(place + 0.5)] += absent * place
+    bins[1, as_unsigned(place + 0.5)] += absent
+    whole, first, second = whole + absent, first + absent * place, second + absent * place * place
     mean, used, kept = first / whole, 0, 0.0
     spread = np.sqrt(max(second / whole - mean * mean, 1e-300))
     for b in range(BINS):

@@ -85,7 +85,10 @@ def against_target(
             before += share
             if in_doubt(share, rows, (shape[1], shape[2], shape[3]), model.law.shape[c]):
                 law, gap = (model.law.values[c], model.law.chances[c]), model.law.shape[c, STEP]
-                found = correlations[c], rows, shape[3] * gap
+                # The law is that of all rows, as the known ones may hold a rare class more or less.
+                everyone, held = model.fit.freedom[0] + 1, fit.squares[c] / model.fit.squares[c]
+                gap *= shape[3] * np.sqrt(everyone / rows)
+                found = correlations[c] * np.sqrt(held), rows, everyone, gap
                 share = _calibrated(own[:n], weights, found, law, scratch.bins)
             after += min(share, correlations[c] ** 2)
             correlations[c] = sign * np.sqrt(share)
@@ -102,20 +105,20 @@ def against_target(
 
 @step
 def _calibrated(
-    scores: Array, weights: Array, found: tuple[float, float, float], law: Support, bins: Array
+    scores: Array, weights: Array, found: tuple[float, ...], law: Support, bins: Array
 ) -> float:
     """The share to which the t law gives the chance that a correlation really has."""
-    correlation, rows, gap = found
+    correlation, known, rows, gap = found
     share, near, far = min(correlation**2, 1.0), 0.0, np.inf
     for sign in (np.sign(correlation), -np.sign(correlation)):
-        lost = bin_scores(scores, weights, rows, sign, bins)
+        lost = bin_scores(scores, weights, known, rows, sign, bins)
         if sign * correlation > 0:
             near = deviate(share, rows, gap, lost, bins, law)
             if not gap:
-                return as_share(near, rows)
+                return as_share(near, known)
         elif can_reach(share, rows, gap, lost, bins, law):
             far = deviate(share, rows, gap, lost, bins, law)
-    return as_share(on_both_sides(near, far), rows)
+    return as_share(on_both_sides(near, far), known)
 
 
 @fused

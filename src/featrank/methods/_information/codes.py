@@ -106,8 +106,11 @@ class Coded:
         shares = self._cells(pivot).sum(axis=1)
         return np.maximum(found - self._chance.mean(candidates, shares[None]), 0)
 
-    def additions(self, pivot: int, candidates: np.ndarray) -> np.ndarray:
-        """I(x; class | pivot) for each candidate x."""
+    def additions(self, pivot: int, candidates: np.ndarray, for_least: bool) -> np.ndarray:
+        """I(x; class | pivot) for each candidate x.
+
+        Bad luck averages out of a sum, but a criterion that takes the least would collect it.
+        """
         pair, triple = self._count(pivot, candidates, self._n_classes, spread=False)
         found = np.maximum(pair - triple + (self.class_entropy - self._plain_gain[pivot]), 0)
         if self._chance is None:
@@ -115,7 +118,7 @@ class Coded:
         # The pivot's levels multiply the noise, so what they change counts only beyond luck.
         usual = self._chance.mean(candidates, self._cells(pivot)) - self._usual_gain[candidates]
         change, luck = found - self._plain_gain[candidates] - usual, self._chance.luck(usual)
-        return np.asarray(self.gain[candidates] + change - change.clip(-luck, luck))
+        return np.asarray(self.gain[candidates] + change - change.clip(-luck * for_least, luck))
 
     def _cells(self, pivot: int) -> np.ndarray:
         """The shares of the rows by the pivot's level and by class."""

@@ -150,7 +150,7 @@ class JMI(Forward):
     capped = False
 
     def update(self, coded: Coded, pick: int, some: np.ndarray, running: np.ndarray) -> np.ndarray:
-        return running + (coded.gain[pick] + coded.additions(pick, some))
+        return running + (coded.gain[pick] + coded.additions(pick, some, for_least=False))
 
 
 @register("cmim")
@@ -173,7 +173,7 @@ class CMIM(Forward):
         return coded.gain.copy()
 
     def update(self, coded: Coded, pick: int, some: np.ndarray, running: np.ndarray) -> np.ndarray:
-        return np.minimum(coded.additions(pick, some), running)
+        return np.minimum(coded.additions(pick, some, for_least=True), running)
 
 
 @register("fcbf")
