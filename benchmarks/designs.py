@@ -1,7 +1,7 @@
 """The default test in each design: its power beside the specialist's, its errors, and its tails.
 
-Name parts to run only those: `python benchmarks/designs.py power airway`. All take about half an
-hour on two cores.
+Name parts to run only those: `python benchmarks/designs.py power airway`. All take about 15
+minutes on two cores.
 """
 
 from __future__ import annotations

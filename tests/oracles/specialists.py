@@ -90,7 +90,7 @@ def linear_test(X, y, **design):
 
 
 def moderated_test(X, y, **design):
-    """Moderated F (Smyth, 2004)."""
+    """Moderated F."""
     explained, variance, contrasts, freedom = linear_model(X, y, **design)
     logs = np.log(variance) - special.digamma(freedom / 2) + np.log(freedom / 2)
     scatter = np.nanvar(logs, ddof=1) - np.nanmean(special.polygamma(1, freedom / 2))

@@ -2,26 +2,39 @@
 
 import numpy as np
 
-from featrank._kernels.core.jit import Array, step
+from featrank._kernels.core.jit import Array, bare_kernel, step
+from featrank._kernels.core.sorting import Block
 from featrank._kernels.testing.null import NullModel
 from featrank._kernels.testing.tails import as_share, deviate, in_doubt
 from featrank._kernels.testing.target import CALIBRATED, SHARE, Column, Scratch, explained
+from featrank._kernels.testing.terms import LEVELS, VALUES
 
 RARE_LEVEL, MANY_ROWS = 3, 50  # among many rows, smaller levels count as one
 _FEW_EXPECTED = 8.0  # rows of a class in a level
 
 
-@step
-def across_levels(column: Column, model: NullModel, scratch: Scratch, out: Array) -> int:
-    """Write Pillai's trace as a category's share, and return how many levels that counts.
+@bare_kernel
+def correlate_levels(
+    block: Block, model: NullModel, scratch: Scratch, terms: Array, facts: Array
+) -> None:
+    """As `correlate`, for categories of more than two levels. Their share is Pillai's trace.
 
     The design is taken out of the target alone, which can only understate the trace.
     """
-    count = _sum_levels(column, model, False, scratch, out)
-    freedom = (count - 1) * max(len(model.fit.squares) - 1, 1)
-    if len(model.law.shape) and out[SHARE] * model.fit.freedom[0] > freedom + np.sqrt(2 * freedom):
-        _sum_levels(column, model, True, scratch, out)
-    return count
+    for j in range(len(block.zero)):
+        first, count = block.columns[j], block.columns[j + 1] - block.columns[j]
+        if not (block.categorical[j] and count > 2):
+            continue
+        column, out = (
+            Column(block.rows, block.offsets[first:], count, -1, False, model.fit),
+            terms[j, VALUES],
+        )
+        for tails in (False, True):  # the second pass is only for a trace that may matter
+            facts[j, LEVELS] = _sum_levels(column, model, tails, scratch, out) - 1
+            freedom = facts[j, LEVELS] * max(len(model.fit.squares) - 1, 1)
+            telling = out[SHARE] * model.fit.freedom[0] > freedom + np.sqrt(2 * freedom)
+            if not (len(model.law.shape) and telling):
+                break
 
 
 @step

@@ -8,7 +8,6 @@ import numpy as np
 from featrank._kernels.core.jit import Array, as_signed, as_unsigned, bare_kernel, fused, step
 from featrank._kernels.core.lanes import DOUBLES, load, splat, store, total, where
 from featrank._kernels.core.sorting import Block
-from featrank._kernels.testing.levels import across_levels
 from featrank._kernels.testing.null import (
     VANISHED,
     Fit,
@@ -45,15 +44,16 @@ _CLIPPED_AT = 2.5  # mean absolute residuals, which is two standard deviations o
 def correlate(
     block: Block, model: NullModel, n_terms: int, scratch: Scratch, terms: Array, facts: Array
 ) -> None:
-    """Fill `terms` (columns, terms, figures) and `facts` (columns, facts), preset to NaN."""
+    """Fill `terms` (columns, terms, figures) and `facts` (columns, facts), preset to NaN.
+
+    Categories of more than two levels are left to a kernel of their own, which few tables compile.
+    """
     for j in range(len(block.zero)):
         first, count = block.columns[j], block.columns[j + 1] - block.columns[j]
         zero = block.zero[j] - first if block.zero[j] >= 0 else as_signed(-1)
         column = Column(block.rows, block.offsets[first:], count, zero, False, model.fit)
         facts[j, FREEDOM], facts[j, LEVELS] = model.fit.freedom[0], 1
         if block.categorical[j] and count > 2:
-            if model.of_rows:
-                facts[j, LEVELS] = across_levels(column, model, scratch, terms[j, VALUES]) - 1
             continue
         known = count - np.isnan(block.values[first + count - 1])
         distinct, whole, largest = _weigh(column, known, block.n_rows, model, scratch)
@@ -133,7 +133,7 @@ def _without_missing(column: Column, model: NullModel, scratch: Scratch, out: Ar
     for g in range(column.n_groups):
         scores[g] = g == last
     store(scores, column.n_groups, splat(0.0))
-    rate = _prepare(column, model, MISSING, own, scratch)
+    rate = _prepare(column, model, as_signed(MISSING), own, scratch)
     shape[3] = 1 / np.sqrt(rate * (1 - rate))
     if shape[0]:
         against_target(column, model, own, shape, scratch, out)
@@ -183,7 +183,7 @@ def _of_values(
         scores[g] = (values[g] / 2 - origin / 2) * (2 / unit)
     store(scores, n, splat(0.0))
     own = scratch.vectors[OWN] if len(model.unit) else scores
-    facts[MEAN] = origin + unit * _prepare(column, model, VALUES, own, scratch)
+    facts[MEAN] = origin + unit * _prepare(column, model, as_signed(VALUES), own, scratch)
     if not shape[0]:
         return False
     against_target(column, model, own, shape, scratch, out)

@@ -10,7 +10,7 @@ import numpy as np
 from featrank._kernels.core.lanes import DOUBLES, padded
 from featrank._kernels.core.sorting import Block
 from featrank._kernels.testing import target
-from featrank._kernels.testing.levels import MANY_ROWS, RARE_LEVEL
+from featrank._kernels.testing.levels import MANY_ROWS, RARE_LEVEL, correlate_levels
 from featrank._kernels.testing.null import Fit, NullModel
 from featrank._kernels.testing.tails import BINS
 from featrank._kernels.testing.target import EXCESS, LEAST_EXCESS, SHARE, Scratch
@@ -56,6 +56,8 @@ def statistics(
                 categorical=block.categorical[some],
             )
             correlate(part, private, n_terms, scratch, terms[some], facts[some])
+            if model.of_rows and wide[some].any():
+                correlate_levels(part, private, scratch, terms[some], facts[some])
         spare.append(scratch)
     if null.only_levels:
         terms[~wide] = np.nan
