@@ -66,9 +66,13 @@ def _are_whole(cells: np.ndarray) -> bool:
     return bool(cells.min() >= 0 and cells.max() < 1e15 and (cells == np.rint(cells)).all())
 
 
+def _runs(table: Table) -> Iterator[slice]:
+    return spans(table.sizes() + 1, max(budgets.SCANNED_CELLS, table.load_cells))
+
+
 def _pieces(table: Table) -> Iterator[tuple[slice, np.ndarray, np.ndarray, np.ndarray]]:
     """Runs of columns, each with the rows, columns and values of its non-zero cells."""
-    for span in spans(table.sizes() + 1, max(budgets.SCANNED_CELLS, table.load_cells)):
+    for span in _runs(table):
         part = table.loaded(span)
         if isinstance(part, SparseTable):
             stored = part.matrix.tocoo()
@@ -150,8 +154,8 @@ def measure_depths(table: Table, present: np.ndarray, smallest: int) -> Depths:
     )
 
 
-def depths_in_logs(table: Table) -> tuple[np.ndarray, float] | None:
-    """Of a table of log(count + 1/2) less each row's log depth: those, and a value of enough reads.
+def depths_in_logs(table: Table) -> tuple[np.ndarray, np.ndarray] | None:
+    """Of a table of log(count + 1/2) less each row's log depth: those, and the weak genes.
 
     It is known by each row's lowest value, which is its own and which all its zeros share.
     """
@@ -169,7 +173,9 @@ def depths_in_logs(table: Table) -> tuple[np.ndarray, float] | None:
     ones = np.where(zeros, np.inf, cells).min(axis=0) - floors
     if not (np.abs(ones - np.median(ones)) < 0.01 * np.median(ones)).mean() > 0.8:
         return None
-    return -floors, float(np.median(floors) + np.median(ones) * np.log(2 * ENOUGH + 1) / np.log(3))
+    enough = np.median(floors) + np.median(ones) * np.log(2 * ENOUGH + 1) / np.log(3)
+    short = np.hstack([(table.raw(run) < enough).mean(axis=1) for run in _runs(table)])
+    return -floors, np.flatnonzero(short > 0.25)
 
 
 def _steadiest(table: Table, genes: np.ndarray) -> Reference:

@@ -124,6 +124,13 @@ def as_groups(groups: Any, table: Table) -> np.ndarray | None:
     return by_appearance(codes)
 
 
+def constant_within(groups: np.ndarray, values: np.ndarray) -> bool:
+    """Whether each group has one value."""
+    typical = np.empty(groups.max() + 1)
+    typical[groups] = values
+    return bool((typical[groups] == values).all())
+
+
 def by_appearance(codes: np.ndarray) -> np.ndarray:
     """Small whole numbers, renumbered 0, 1, ... in the order they first occur."""
     first = np.full(codes.max() + 1, len(codes))

@@ -16,7 +16,6 @@ from featrank._engine.method import Scores
 from featrank._errors import InputError, listing
 from featrank._kernels.core.sorting import Block
 from featrank._order import benjamini_hochberg, holm
-from featrank._parallel.steps import spans
 from featrank._resampling.draws import Draws
 from featrank._resampling.periods import periods, serial_obstacle
 from featrank._text import counted
@@ -133,11 +132,7 @@ def _retest_small_counts(job: Job, draw: Draws, p_values: np.ndarray) -> list[st
     """In a table of log counts, replace the p-values of the genes that still follow the depth."""
     if (logs := depths_in_logs(job.table)) is None:
         return []
-    depths, enough = logs
-    runs = spans(job.table.sizes() + 1, max(budgets.SCANNED_CELLS, job.table.load_cells))
-    small = np.flatnonzero(
-        np.hstack([(job.table.raw(run) < enough).mean(axis=1) for run in runs]) > 0.25
-    )
+    depths, small = logs
     draw = replace(draw, design=replace(draw.design, depth=Covariate("depth", depths)))
     test = ScoreTest(draw, robust=True)
     if not (len(small) and test.nulls):

@@ -14,6 +14,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from featrank._data.covariates import curves, expected, model_columns, normal_scores, widest_apart
+from featrank._data.target import constant_within
 from featrank._errors import InputError, listing
 from featrank._kernels.core.lanes import DOUBLES, padded
 from featrank._kernels.testing.null import Fit, NullModel, fit_null, leave_residuals
@@ -64,7 +65,7 @@ class _Builder:
             return []
         if groups is None or groups.max() + 1 == len(groups):
             found = [self._of_rows(ROWS) if self.covariates else self._plain()]
-        elif _constant_within(groups, self.y):
+        elif constant_within(groups, self.y):
             pooled = self._of_rows(POOLED)._replace(only_levels=True)
             found = [self._between(groups), pooled]
             if not _testable(found[0]):
@@ -117,7 +118,7 @@ class _Builder:
         if kind == WITHIN:
             assert groups is not None
             factor = groups
-            covariates = [c for c in covariates if not _constant_within(groups, c.values)]
+            covariates = [c for c in covariates if not constant_within(groups, c.values)]
         else:
             factor, covariates = widest_apart(covariates)
         target = self._contrasts(self.y, self.weights)
@@ -258,12 +259,6 @@ def _may_end_there(events: np.ndarray, groups: np.ndarray) -> bool:
 
 def _testable(null: Null) -> bool:
     return bool(0 < null.contrasts < null.model.fit.freedom[0])
-
-
-def _constant_within(groups: np.ndarray, values: np.ndarray) -> bool:
-    typical = np.empty(groups.max() + 1)
-    typical[groups] = values
-    return bool((typical[groups] == values).all())
 
 
 def _standard(y: np.ndarray) -> np.ndarray:

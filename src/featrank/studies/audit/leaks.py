@@ -4,8 +4,7 @@ from collections.abc import Callable
 from math import lgamma, log, log1p, sqrt
 from typing import Any
 
-import numpy as np
-
+from featrank._data.target import constant_within
 from featrank._engine.job import Job
 from featrank._kernels.audit.facts import BESIDE_MODE, KNOWN, MISSING
 from featrank._text import counted
@@ -176,11 +175,9 @@ class Leaks:
 def _independent_share(job: Job) -> float:
     """Where each group of rows has one target value, it is one piece of evidence."""
     groups, y = job.draw.groups, job.draw.y[0]
-    if groups is None:
+    if groups is None or not constant_within(groups, y):
         return 1.0
-    typical = np.empty(groups.max() + 1)
-    typical[groups] = y
-    return len(typical) / len(y) if (typical[groups] == y).all() else 1.0
+    return (int(groups.max()) + 1) / len(y)
 
 
 def _rank_evidence(auc: float, rows: int, n_rows: int) -> float:
